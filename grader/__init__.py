@@ -1,0 +1,1 @@
+"""foldlab: an in-browser Python lab and autograder."""

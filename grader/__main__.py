@@ -1,0 +1,5 @@
+import sys
+
+from grader.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""What runs inside Pyodide, unchanged, in both hosts: the standard library and pytest only."""

@@ -1,0 +1,23 @@
+"""What a lab needs from the interpreter."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, order=True)
+class PinnedWheel:
+    """A pure-Python wheel from the package index."""
+
+    name: str
+    version: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Environment:
+    packages: frozenset[str] = frozenset()
+    """Names that the runtime knows. Their dependencies and pytest come along."""
+
+    wheels: frozenset[PinnedWheel] = frozenset()
+
+    imports: frozenset[str] = frozenset()
+    """Top-level modules that the lab's own code imports. The snapshot has them loaded."""

@@ -1,0 +1,1 @@
+"""From a lab folder to an immutable Lab."""

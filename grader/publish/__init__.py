@@ -1,0 +1,1 @@
+"""From labs to a static site."""

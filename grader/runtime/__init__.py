@@ -1,0 +1,1 @@
+"""Obtain, verify, snapshot and run Pyodide."""

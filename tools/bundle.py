@@ -1,0 +1,40 @@
+"""Generate `grader/_assets` from `site/`, unless it is up to date."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SITE = ROOT / "site"
+ASSETS = ROOT / "grader" / "_assets"
+STAMP = ASSETS / "sources.sha256"
+
+
+def _sources_digest() -> str:
+    digest = hashlib.sha256()
+    for entry in sorted(SITE.iterdir()):
+        if entry.name != "node_modules":
+            for path in sorted([entry, *entry.rglob("*")]):
+                if path.is_file():
+                    digest.update(path.relative_to(SITE).as_posix().encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def bundle() -> None:
+    digest = _sources_digest()
+    if STAMP.exists() and STAMP.read_text() == digest:
+        return
+    # An isolated build has Deno on PATH; a virtual environment has it beside Python.
+    search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    deno = shutil.which("deno", path=search) or sys.exit("Deno is missing: `pip install deno`.")
+    shutil.rmtree(ASSETS, ignore_errors=True)
+    subprocess.run([deno, "install", "--frozen", "--quiet"], cwd=SITE, check=True)
+    subprocess.run([deno, "run", "--allow-all", "bundle.ts", ASSETS], cwd=SITE, check=True)
+    STAMP.write_text(digest)
+
+
+if __name__ == "__main__":
+    bundle()
