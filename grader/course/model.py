@@ -1,0 +1,201 @@
+"""A course as the rest of foldlab sees it: read, validated and never changed.
+
+Fields typed `Markup` are safe HTML with no scripts and no inline styles; `str` is plain text.
+The HTML uses these classes: `callout` with `note`, `tip` or `warning`, and `callout-title`;
+`table-scroll`; `align-left`, `align-center` and `align-right`; `math-block`; and Pygments' short
+token names inside `pre.highlight`.
+"""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from markupsafe import Markup
+
+from grader.core.environment import Environment
+from grader.core.protocol import CheckFile, CheckRequest
+
+if TYPE_CHECKING:
+    from grader.core.plan import PlannedCheck
+
+Difficulty = Literal["beginner", "intermediate", "advanced"]
+
+
+@dataclass(frozen=True)
+class Prose:
+    html: Markup
+
+
+@dataclass(frozen=True)
+class Example:
+    """Code that the reader can edit and run. It is a whole program, with the lab's data files."""
+
+    id: str  # the same in every language
+    code: str
+    html: Markup  # `code`, highlighted
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str  # the same in every language
+    title: str  # empty for text that comes before the first heading
+    topics: tuple[str, ...]  # error topics and check ids for which the tutor points here
+    blocks: tuple[Prose | Example, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    intro: Markup
+    steps: tuple[Markup, ...]
+    outro: Markup
+
+
+@dataclass(frozen=True)
+class DoneWhen:
+    html: Markup
+    checks: tuple[str, ...]  # met when all pass; with none, the learner ticks it
+
+
+@dataclass(frozen=True)
+class Hint:
+    html: Markup
+    checks: tuple[str, ...]  # the failures that it helps with; none for a general hint
+
+
+@dataclass(frozen=True)
+class Question:
+    """A hard question or an FAQ entry."""
+
+    question: Markup  # inline
+    answer: Markup
+
+
+@dataclass(frozen=True)
+class QuizQuestion:
+    id: str
+    question: Markup  # inline
+    detail: Markup  # what stands between the question and its options, often nothing
+    options: tuple[Markup, ...]  # inline
+    answer: int  # index into `options`
+    explanation: Markup
+
+
+@dataclass(frozen=True)
+class Quiz:
+    questions: tuple[QuizQuestion, ...]
+    pass_mark: int  # right answers needed
+
+
+@dataclass(frozen=True)
+class WrittenQuestion:
+    """Answered in prose and marked by staff."""
+
+    id: str
+    question: Markup  # inline
+    detail: Markup
+    text: str  # the question as typed, for notebooks and spreadsheets
+    points: float
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A lab's text in one language. Code, ids, points and answer keys are the same in all."""
+
+    language: str
+    title: str
+    summary: Markup  # "in 60 seconds"
+    sections: tuple[Section, ...]
+    task: Task
+    done_when: tuple[DoneWhen, ...]
+    hints: tuple[Hint, ...]
+    hard_questions: tuple[Question, ...]
+    faq: tuple[Question, ...]
+    further_reading: Markup
+    quiz: Quiz | None
+    written: tuple[WrittenQuestion, ...]
+    images: Mapping[str, bytes]  # `src` as the HTML has it -> content, to put beside the page
+    check_titles: Mapping[str, str]  # check id -> title; empty in the lab's own language
+    advice: Mapping[str, str]  # template in checks.py -> translation; empty likewise
+    markdown: str  # the summary, prose and task with our own marks removed, for notebooks
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A wrong answer that the checks must catch."""
+
+    name: str  # path in the lab folder
+    code: str
+    fails: tuple[str, ...]  # check ids
+
+
+@dataclass(frozen=True)
+class Lab:
+    folder: Path
+    slug: str
+    version: str  # changes with the starter, published checks, data or questions; not with prose
+    language: str  # of lab.md
+    level: Difficulty | None
+    minutes: int | None
+    lessons: Mapping[str, Lesson]  # by language, the lab's own first
+    starter: str
+    environment: Environment
+    seconds: float
+    data: Mapping[str, bytes]  # "data/train.csv" -> content; published
+    plan: tuple[PlannedCheck, ...]  # private checks too, of which only the points may be published
+    checks: tuple[CheckFile, ...]  # private files too: publish through `check_request`
+
+    # Never published.
+    solution: str
+    private_files: Mapping[str, bytes]  # "private/holdout.csv" -> content
+    mistakes: tuple[Mistake, ...]
+    checks_error: str  # why `plan` is empty; only after `load_lab(..., broken_checks_ok=True)`
+
+    @property
+    def lesson(self) -> Lesson:
+        return self.lessons[self.language]
+
+    @property
+    def title(self) -> str:
+        return self.lesson.title
+
+    def check_request(self, code: str, *, draw: str = "", private: bool = False) -> CheckRequest:
+        """Ask for `code` to be checked. Without `private`, all but `code` is fit to publish."""
+        return {
+            "kind": "check",
+            "code": code,
+            "files": encode_files(self.data),
+            "checks": [file for file in self.checks if private or not file["private"]],
+            "check_files": encode_files(self.private_files) if private else {},
+            "draw": draw,
+            "seconds": self.seconds,
+        }
+
+
+@dataclass(frozen=True)
+class Course:
+    folder: Path
+    id: str  # keeps saved work apart from other courses on the same origin
+    language: str
+    titles: Mapping[str, str]  # by language; always has `language`
+    introductions: Mapping[str, Markup]  # for the front page; the same keys as `titles`
+    labs: tuple[Lab, ...]  # in teaching order
+    locales: Mapping[str, Path]  # language -> the instructor's `locales/<language>.json`
+
+    @property
+    def title(self) -> str:
+        return self.titles[self.language]
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Every language that has a lesson, the course's own first."""
+        others = {language for lab in self.labs for language in lab.lessons} - {self.language}
+        return (self.language, *sorted(others))
+
+
+def encode_files(files: Mapping[str, bytes]) -> dict[str, str]:
+    """Files as requests carry them."""
+    return {path: base64.b64encode(content).decode("ascii") for path, content in files.items()}
