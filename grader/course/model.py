@@ -6,21 +6,17 @@ The HTML uses these classes: `callout` with `note`, `tip` or `warning`, and `cal
 token names inside `pre.highlight`.
 """
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from markupsafe import Markup
 
 from grader.core.environment import Environment
+from grader.core.plan import PlannedCheck
 from grader.core.protocol import CheckFile, CheckRequest
-
-if TYPE_CHECKING:
-    from grader.core.plan import PlannedCheck
 
 Difficulty = Literal["beginner", "intermediate", "advanced"]
 
@@ -183,7 +179,6 @@ class Course:
     titles: Mapping[str, str]  # by language; always has `language`
     introductions: Mapping[str, Markup]  # for the front page; the same keys as `titles`
     labs: tuple[Lab, ...]  # in teaching order
-    locales: Mapping[str, Path]  # language -> the instructor's `locales/<language>.json`
 
     @property
     def title(self) -> str:

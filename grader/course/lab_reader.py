@@ -1,0 +1,231 @@
+"""Reads one lab folder, going on after each fault so that all of them are found."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from grader.core.environment import Environment
+from grader.core.plan import PlanError, PlannedCheck, plan
+from grader.core.protocol import CheckFile
+from grader.course.folders import files_under, portable, translations
+from grader.course.lesson import ReadLesson, read_lesson
+from grader.course.master import Master, read_master
+from grader.course.model import Example, Lab, Lesson, Mistake
+from grader.course.problems import Problem, choose_from
+from grader.course.programs import imported_packages, parse_program
+from grader.course.render import Renderer
+from grader.course.settings import LabSettings, TranslationSettings, read_document
+from grader.course.source import Source, read_source
+from grader.course.starter import derive_starter, find_regions
+from grader.course.translation import Translation
+from grader.course.wheels import read_wheels
+from grader.files import sha256
+
+_FAILS = re.compile(r"\s*#\s*fails\s*:(.*)", re.IGNORECASE)
+
+
+class LabReader:
+    def __init__(self, folder: Path, default_language: str) -> None:
+        self.folder = folder
+        self.default_language = default_language
+        # Kept apart, because grading can go on in spite of the last two kinds.
+        self.problems: list[Problem] = []
+        self.check_problems: list[Problem] = []
+        self.side_problems: list[Problem] = []  # in translations and mistakes/
+        self.imports: set[str] = set()
+        self.packages: set[str] = set()
+
+    def read(self) -> Lab | None:
+        """The lab is fit for use only if no problems were found."""
+        data = files_under(self.folder, "data", self.problems)
+        private = files_under(self.folder, "private", self.problems)
+        checks = self._checks(private)
+        planned = self._plan(checks)
+        check_ids = [check.id for check in planned] if planned else None
+        mistakes = tuple(self._mistakes(check_ids))
+        master = self._master()
+        starter = self._starter(master.solution) if master.solution.text else ""
+        if not master.lesson.text:
+            return None
+
+        document = read_document(master.lesson, LabSettings)
+        settings = document.settings
+        language = settings.language or self.default_language
+        published = [check for check in planned if check.level != "private"]
+        original = read_lesson(
+            Renderer(document.body, language, master.attachments),
+            title=settings.title,
+            check_ids=[check.id for check in published] if planned else None,
+            pass_mark=settings.pass_mark,
+        )
+        assert original, "only a translation can fail to match"
+        quiz = original.lesson.quiz
+        if quiz and quiz.pass_mark > len(quiz.questions):
+            problem = f"pass_mark is above the number of questions, {len(quiz.questions)}."
+            document.body.report(document.lines["pass_mark"], problem, "Lower it.")
+        self._note_example_imports(original.lesson)
+
+        own_modules = {"checks", "data", "private", *(Path(name).stem for name in private)}
+        lab = Lab(
+            folder=self.folder,
+            slug=portable(self.folder.name),
+            version="",
+            language=language,
+            level=settings.level,
+            minutes=settings.minutes,
+            lessons={language: original.lesson, **dict(self._translations(original, published))},
+            starter=starter,
+            environment=Environment(
+                packages=frozenset({*settings.packages, *(self.packages - self.imports)}),
+                wheels=read_wheels(document),
+                imports=frozenset(self.imports - own_modules),
+            ),
+            seconds=settings.seconds,
+            data={name: path.read_bytes() for name, path in data.items()},
+            plan=planned,
+            checks=checks,
+            solution=master.solution.text,
+            private_files={
+                name: path.read_bytes() for name, path in private.items() if path.suffix != ".py"
+            },
+            mistakes=mistakes,
+            checks_error="\n".join(f"{p.place}: {p.problem}" for p in self.check_problems),
+        )
+        return replace(lab, version=_version(lab))
+
+    def _master(self) -> Master:
+        """The lesson and the solution. One that cannot be read is empty, and reported."""
+        notebook = self.folder / "lab.ipynb"
+        plain = [self.folder / "lab.md", self.folder / "solution.py"]
+        nothing = Source(notebook, "", self.problems)
+        if not notebook.exists():
+            found = [read_source(path, self.problems) for path in plain]
+            master = Master(found[0] or nothing, found[1] or nothing, {})
+        else:
+            for path in filter(Path.exists, plain):
+                problem = f"lab.ipynb takes the place of {path.name}, and both are here."
+                nothing.report(None, problem, "Keep the notebook, or the two plain files.")
+            master = read_master(notebook, self.problems) or Master(nothing, nothing, {})
+        for source, what in ((master.lesson, "lesson"), (master.solution, "code")):
+            if source is not nothing and not source.text:
+                source.report(None, f"There is no {what}.", "`foldlab new` makes an example.")
+        return master
+
+    def _starter(self, solution: Source) -> str:
+        reported = len(self.problems)
+        regions = find_regions(solution)
+        try:
+            tree = parse_program(solution.text)
+        except SyntaxError as error:
+            solution.report(error.lineno, "This is not valid Python.", "Correct it.", error.msg)
+            return ""
+        self.imports.update(name for name, _ in imported_packages(tree))
+        if len(self.problems) > reported:
+            return ""
+        starter = derive_starter(solution, regions, tree)
+        try:
+            self.packages.update(name for name, _ in imported_packages(parse_program(starter)))
+        except SyntaxError as error:
+            solution.report(
+                None,
+                f"Without the solution, the starter is not valid Python: {error.msg}, "
+                f"at `{(error.text or '').strip()}`.",
+                "Mark whole statements, or add `# STARTER:` lines that complete the code.",
+            )
+        return starter
+
+    def _checks(self, private: Mapping[str, Path]) -> tuple[CheckFile, ...]:
+        paths = {"checks.py": self.folder / "checks.py", **private}
+        return tuple(
+            CheckFile(name=name, source=source.text, private=name in private)
+            for name, path in paths.items()
+            if path.suffix == ".py" and (source := read_source(path, self.check_problems))
+        )
+
+    def _plan(self, checks: tuple[CheckFile, ...]) -> tuple[PlannedCheck, ...]:
+        if self.check_problems:
+            return ()
+        try:
+            planned = tuple(plan(checks))
+        except PlanError as error:
+            problem = f"The checks cannot be read: {error.cause}."
+            self.check_problems.append(
+                Problem(self.folder / error.file, error.line, problem, "Correct this line.")
+            )
+            return ()
+        if not planned:
+            fix = "Add a function such as `def test_answer(student):`."
+            self.check_problems.append(
+                Problem(self.folder / "checks.py", None, "There are no checks.", fix)
+            )
+        for file in checks:
+            self.imports.update(name for name, _ in imported_packages(ast.parse(file["source"])))
+        return planned
+
+    def _mistakes(self, check_ids: list[str] | None) -> Iterator[Mistake]:
+        for name, path in files_under(self.folder, "mistakes", self.side_problems).items():
+            if path.suffix != ".py" or not (source := read_source(path, self.side_problems)):
+                continue
+            found = _FAILS.match(source.text)
+            fails = tuple(found[1].replace(",", " ").split()) if found else ()
+            if not fails:
+                problem = "The file does not name the check that must catch it."
+                source.report(1, problem, "Begin it with a line such as `# fails: test_name`.")
+            for check in fails:
+                if check_ids and check not in check_ids:
+                    problem = f"There is no check named {check}."
+                    source.report(1, problem, choose_from(check, check_ids))
+            yield Mistake(name, source.text, fails)
+
+    def _note_example_imports(self, lesson: Lesson) -> None:
+        for block in (block for section in lesson.sections for block in section.blocks):
+            if isinstance(block, Example):
+                try:
+                    tree = parse_program(block.code)
+                except SyntaxError:
+                    continue  # an example may be there to show an error
+                self.packages.update(name for name, _ in imported_packages(tree))
+
+    def _translations(
+        self, original: ReadLesson, published: list[PlannedCheck]
+    ) -> Iterator[tuple[str, Lesson]]:
+        for language, path in translations(self.folder, "lab", self.side_problems):
+            reported = len(self.side_problems)
+            if not (source := read_source(path, self.side_problems)):
+                continue
+            if language == original.lesson.language:
+                problem = f"The lab itself is in the language {language}."
+                source.report(None, problem, "Remove this file, or correct the lab's `language`.")
+            document = read_document(source, TranslationSettings)
+            settings = document.settings
+            read = read_lesson(
+                Renderer(document.body, language, original.attachments),
+                title=settings.title,
+                check_ids=None,
+                original=original,
+            )
+            lesson = read and Translation(read, original).lesson()
+            if lesson and len(self.side_problems) == reported:
+                # Only what belongs to a published check may reach the site.
+                titles = _only(settings.checks, [check.id for check in published])
+                advice = _only(settings.advice, [t for check in published for t in check.advice])
+                yield language, replace(lesson, check_titles=titles, advice=advice)
+
+
+def _only(mapping: Mapping[str, str], keys: list[str]) -> dict[str, str]:
+    return {key: mapping[key] for key in keys if mapping.get(key)}
+
+
+def _version(lab: Lab) -> str:
+    quiz = lab.lesson.quiz.questions if lab.lesson.quiz else ()
+    facts = [
+        lab.starter,
+        [file["source"] for file in lab.checks if not file["private"]],
+        {name: sha256(content) for name, content in lab.data.items()},
+        [(question.id, len(question.options), question.answer) for question in quiz],
+        [question.id for question in lab.lesson.written],
+    ]
+    return sha256(json.dumps(facts, sort_keys=True).encode())[:12]

@@ -1,0 +1,81 @@
+"""Reads lab.ipynb as the lesson and the solution that it stands for. Outputs are never read."""
+
+import base64
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from grader.course.problems import Problem
+from grader.course.source import Source, read_source
+
+MAX_NOTEBOOK_BYTES = 50_000_000
+
+_EXAMPLE = re.compile(r"\s*#+\s*EXAMPLE[ \t]*\n", re.IGNORECASE)
+
+
+class _Cell(BaseModel):
+    cell_type: str
+    source: str | list[str]
+    attachments: dict[str, dict[str, str | list[str]]] = {}
+
+
+class _Notebook(BaseModel):
+    cells: list[_Cell]
+
+
+@dataclass(frozen=True)
+class Master:
+    lesson: Source
+    solution: Source
+    attachments: dict[str, bytes]  # by the address that the lesson gives them
+
+
+@dataclass
+class _Text:
+    """Text put together from cells, which remembers where each line came from."""
+
+    lines: list[str] = field(default_factory=list)
+    origins: list[tuple[int, int]] = field(default_factory=list)
+
+    def add(self, cell: int, text: str, first_line: int = 1) -> None:
+        for number, line in enumerate([*text.rstrip().split("\n"), ""], first_line):
+            self.lines.append(line)
+            self.origins.append((cell, max(number, 1)))
+
+    def source(self, path: Path, problems: list[Problem]) -> Source:
+        return Source(path, "\n".join(self.lines), problems, tuple(self.origins))
+
+
+def read_master(path: Path, problems: list[Problem]) -> Master | None:
+    file = read_source(path, problems, MAX_NOTEBOOK_BYTES)
+    if not file:
+        return None
+    try:
+        cells = _Notebook.model_validate_json(file.text).cells
+        attachments = {
+            f"attachment:{number}-{name}": base64.b64decode("".join(encoded))
+            for number, cell in enumerate(cells, 1)
+            for name, bundle in cell.attachments.items()
+            for encoded in bundle.values()
+        }
+    except (ValidationError, ValueError):
+        file.report(None, "The file is not a notebook.", "Open it in Jupyter and save it again.")
+        return None
+    lesson, solution = _Text(), _Text()
+    for number, cell in enumerate(cells, 1):
+        text = "".join(cell.source).replace("\r\n", "\n")
+        if not text.strip():
+            continue
+        if cell.cell_type != "code":
+            # Jupyter names every pasted image "image.png", so the cell tells them apart.
+            lesson.add(number, text.replace("(attachment:", f"(attachment:{number}-"))
+        elif example := _EXAMPLE.match(text):
+            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+            lesson.add(number, f"{fence}python run\n{text[example.end() :].rstrip()}\n{fence}")
+        elif solution.lines:
+            solution.add(number, f"# %%\n{text}", first_line=0)
+        else:
+            solution.add(number, text)
+    return Master(lesson.source(path, problems), solution.source(path, problems), attachments)

@@ -1,0 +1,37 @@
+"""What can be learnt about a lab's Python without running it."""
+
+import ast
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+
+# The host's Python may be older than Pyodide's, and so lack the newest standard modules.
+_PROVIDED = sys.stdlib_module_names | {"annotationlib", "compression", "grader", "pytest"}
+
+
+def parse_program(code: str) -> ast.Module:
+    """Parse a program that may hold notebook magics. Raises SyntaxError."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(re.sub(r"(?m)^([ \t]*)(%%?[a-z]|![a-z]).*$", r"\1pass", code))
+
+
+def imported_packages(tree: ast.AST) -> Iterator[tuple[str, int]]:
+    """Each third-party top-level module that the code needs, with its line."""
+    for node in ast.iter_child_nodes(tree):
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            names = [node.module] if node.module and not node.level else []
+        else:
+            if not _survives_import_error(node):
+                yield from imported_packages(node)
+            continue
+        roots = (name.partition(".")[0] for name in names)
+        yield from ((root, node.lineno) for root in roots if root not in _PROVIDED)
+
+
+def _survives_import_error(node: ast.AST) -> bool:
+    """As in `try: import google.colab`, where the package is optional."""
+    caught = (handler.type for handler in node.handlers) if isinstance(node, ast.Try) else ()
+    return any(kind and re.search("Import|ModuleNotFound", ast.unparse(kind)) for kind in caught)
