@@ -88,6 +88,7 @@ class LabReader:
             plan=planned,
             checks=checks,
             solution=master.solution.text,
+            solution_origins=master.solution.origins,
             private_files={
                 name: path.read_bytes() for name, path in private.items() if path.suffix != ".py"
             },

@@ -146,6 +146,7 @@ class Lab:
 
     # Never published.
     solution: str
+    solution_origins: tuple[tuple[int, int], ...]  # (cell, line) of each line, from a notebook
     private_files: Mapping[str, bytes]  # "private/holdout.csv" -> content
     mistakes: tuple[Mistake, ...]
     checks_error: str  # why `plan` is empty; only after `load_lab(..., broken_checks_ok=True)`
@@ -157,6 +158,13 @@ class Lab:
     @property
     def title(self) -> str:
         return self.lesson.title
+
+    def locate(self, line: int | None) -> tuple[Path, int | None, int | None]:
+        """The file, cell and line in which the author wrote a line of `solution`."""
+        if not self.solution_origins:
+            return self.folder / "solution.py", None, line
+        cell, line = self.solution_origins[line - 1] if line else (None, None)
+        return self.folder / "lab.ipynb", cell, line
 
     def check_request(self, code: str, *, draw: str = "", private: bool = False) -> CheckRequest:
         """Ask for `code` to be checked. Without `private`, all but `code` is fit to publish."""

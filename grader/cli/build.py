@@ -1,0 +1,37 @@
+"""`foldlab build`"""
+
+import argparse
+from pathlib import Path
+
+
+def add_course_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "course",
+        metavar="COURSE",
+        nargs="?",
+        type=Path,
+        default=Path("labs"),
+        help="a folder of labs, or one lab (default: labs)",
+    )
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_course_argument(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        metavar="DIR",
+        type=Path,
+        default=Path("_site"),
+        help="where to put the site (default: _site)",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from grader.publish.verify_solution import build_course
+    from grader.runtime.sandbox import Sandbox
+
+    with Sandbox() as sandbox:
+        count = len(build_course(args.course, args.output, sandbox).labs)
+    print(f"Built {count} lab{'' if count == 1 else 's'} in {args.output}")
+    return 0
