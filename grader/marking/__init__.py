@@ -1,1 +1,1 @@
-"""From submissions to results, reports and gradebooks."""
+"""Submissions in; grades, feedback and gradebooks out."""

@@ -1,0 +1,127 @@
+"""Grading one program, as a job that can be sent to another machine."""
+
+import atexit
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+from typing import Protocol, Self, TypeVar
+
+import psutil
+
+from grader.core.environment import Environment
+from grader.core.plan import error_report, plan
+from grader.core.protocol import CheckRequest, Report
+from grader.runtime.sandbox import Sandbox, SandboxError
+
+_BYTES_PER_SANDBOX = 2**30
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Job:
+    """It pickles, and names no file."""
+
+    environment: Environment
+    request: CheckRequest
+
+
+class Workers(Protocol):
+    """Where jobs run."""
+
+    @property
+    def capacity(self) -> int:
+        """How many run at once."""
+
+    def submit(self, job: Job) -> Future[Report]: ...
+
+
+class Sandboxes:
+    """Warm sandboxes, of which each calling thread borrows one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._open: list[Sandbox] = []
+        self._idle: list[Sandbox] = []
+        self._closed = False
+
+    def check(self, job: Job) -> Report:
+        try:
+            return self.use(lambda sandbox: sandbox.check(job.environment, job.request))
+        except SandboxError as error:
+            return error_report(plan(job.request["checks"]), f"The sandbox failed: {error}")
+
+    def use(self, action: Callable[[Sandbox], T]) -> T:
+        """If the sandbox itself fails, try once more in a new one."""
+        try:
+            return self._borrow(action, fresh=False)
+        except SandboxError:
+            return self._borrow(action, fresh=True)
+
+    def close(self) -> None:
+        """Jobs that are running end with `CancelledError`."""
+        with self._lock:
+            self._closed = True
+            sandboxes, self._open = self._open, []
+        for sandbox in sandboxes:
+            sandbox.close()
+
+    def _borrow(self, action: Callable[[Sandbox], T], *, fresh: bool) -> T:
+        with self._lock:
+            if self._closed:
+                raise CancelledError
+            if fresh or not self._idle:
+                self._open.append(Sandbox())
+                self._idle.append(self._open[-1])
+            sandbox = self._idle.pop()
+        try:
+            outcome = action(sandbox)
+        except BaseException:
+            sandbox.close()
+            raise
+        with self._lock:
+            if self._closed:  # whatever came back may be the effect of closing
+                raise CancelledError
+            self._idle.append(sandbox)
+        return outcome
+
+
+class LocalWorkers:
+    """Threads on this machine, each driving one sandbox."""
+
+    def __init__(self, capacity: int | None = None) -> None:
+        self.capacity = capacity or default_capacity()
+        self.sandboxes = Sandboxes()
+        self._threads = ThreadPoolExecutor(self.capacity, thread_name_prefix="grade")
+
+    def submit(self, job: Job) -> Future[Report]:
+        return self._threads.submit(self.sandboxes.check, job)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.sandboxes.close()
+        self._threads.shutdown()
+
+
+def run_job(job: Job) -> Report:
+    """For a worker process that others manage. Its sandboxes stay warm until it exits."""
+    return _process_sandboxes().check(job)
+
+
+def default_capacity() -> int:
+    """Every core that there is memory for."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, min(cores or 1, psutil.virtual_memory().available // _BYTES_PER_SANDBOX))
+
+
+@cache
+def _process_sandboxes() -> Sandboxes:
+    sandboxes = Sandboxes()
+    atexit.register(sandboxes.close)
+    return sandboxes

@@ -1,0 +1,79 @@
+"""What the feedback page and the class report share: templates, styles and highlighting."""
+
+import re
+import unicodedata
+from functools import cache
+
+import jinja2
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters.html import HtmlFormatter
+from pygments.lexers.python import PythonLexer
+
+from grader.core.messages import english
+from grader.files import ASSETS, sha256
+from grader.marking.sheets import number_text
+
+# Pygments needs far more than linear time for some long lines.
+_MAX_HIGHLIGHTED = 30_000
+_MAX_HIGHLIGHTED_LINE = 500
+_MAX_LINES_SHOWN = 5000
+_LEXER = PythonLexer(stripnl=False)
+_FORMATTER: "HtmlFormatter[str]" = HtmlFormatter(nowrap=True)
+
+OUTCOMES = {
+    "passed": "Passed",
+    "failed": "Failed",
+    "not_attempted": "Not attempted",
+    "blocked": "Waits for an earlier check",
+    "timed_out": "Stopped at a limit",
+    "grader_error": "Could not be checked",
+}
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(template).render(values)
+
+
+def page_name(student: str) -> str:
+    """A file name that is safe everywhere and that no other student gets, whatever the case."""
+    safe = re.sub(r"[^\w-]+", "-", student).strip("-")[:50]
+    plain = safe == student and re.fullmatch(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9_-]+", safe)
+    return f"{safe}.html" if plain else f"{safe or 'student'}.{sha256(student.encode())[:8]}.html"
+
+
+def code_lines(code: str) -> list[Markup]:
+    lines = code.removesuffix("\n").split("\n")
+    if len(code) > _MAX_HIGHLIGHTED or max(map(len, lines)) > _MAX_HIGHLIGHTED_LINE:
+        more = [escape(f"[{len(lines) - _MAX_LINES_SHOWN:,} more lines]")]
+        return [*map(escape, lines[:_MAX_LINES_SHOWN]), *more[: len(lines) > _MAX_LINES_SHOWN]]
+    html = highlight(code, _LEXER, _FORMATTER)
+    return [Markup(line) for line in html.removesuffix("\n").split("\n")]
+
+
+def visible(text: str) -> str:
+    """One line with no character that could steer a terminal or reorder what follows."""
+    return "".join(
+        "\N{REPLACEMENT CHARACTER}"
+        if unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp")
+        or unicodedata.bidirectional(character) in ("LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI")
+        else character
+        for character in " ".join(text.split())
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS / "reports"),
+        autoescape=True,
+        auto_reload=False,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"english": english, "number": number_text}
+    styles = (ASSETS / "picture.css", ASSETS / "reports" / "reports.css")
+    css = "".join(path.read_text(encoding="utf-8") for path in styles)
+    templates.globals |= {"styles": Markup(css), "outcomes": OUTCOMES}
+    return templates

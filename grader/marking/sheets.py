@@ -1,0 +1,127 @@
+"""CSV as spreadsheets save it, and CSV that is safe to open in one."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from grader.errors import UserError
+
+MAX_SHEET_BYTES = 100_000_000
+_TITLE_ROWS = 20
+
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+")
+# Where the list separator is a semicolon, Excel starts a new cell at each one, quoted or not.
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@])")
+_GUARD = re.compile(r"(^|;)'(?=[\s\"]*[=+\-@])")
+
+
+@dataclass(frozen=True)
+class Row:
+    place: str  # "roster.csv, line 7"
+    cells: list[str]
+
+    def __getitem__(self, column: int | None) -> str:
+        return "" if column is None else _GUARD.sub(r"\1", self.cells[column].strip())
+
+    def id(self, column: int | None) -> str:
+        if _ROUNDED_ID.fullmatch(self[column]):
+            raise UserError(
+                f"{self.place}: a spreadsheet has rounded an id to {self[column]}. "
+                "Start from the original file, and format that column as text."
+            )
+        return self[column]
+
+    def number(self, column: int | None) -> float | None:
+        """None for an empty cell."""
+        text = self[column]
+        if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+            either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+            raise UserError(f"{self.place}: {text} could mean {either}. Write one of those.")
+        if text and not _NUMBER.fullmatch(text):
+            raise UserError(f"{self.place}: '{text}' is not a number such as 7 or 7.5")
+        return float(text.replace(",", ".")) if text else None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    header: list[str]
+    rows: list[Row]  # none empty, and each as wide as the header
+    delimiter: str
+
+    def column(self, *names: str) -> int | None:
+        """The column with the first of `names` that any has."""
+        headings = [heading(cell) for cell in self.header]
+        return next((headings.index(name) for name in names if name in headings), None)
+
+
+def heading(cell: str) -> str:
+    return " ".join(cell.replace("_", " ").casefold().split())
+
+
+def read_sheet(
+    name: str, content: bytes, is_header: Callable[[list[str]], bool], expected: str
+) -> Sheet:
+    """Find the header below any title rows. `expected` describes it for the error message."""
+    if len(content) > MAX_SHEET_BYTES:
+        raise UserError(f"{name} is larger than the limit of {MAX_SHEET_BYTES // 10**6} MB")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{name} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    candidates = []
+    for delimiter in ",;\t":
+        for number, line in zip(range(_TITLE_ROWS), io.StringIO(text, newline=""), strict=False):
+            cells = _split(line, delimiter)
+            if is_header([heading(cell) for cell in cells]):
+                candidates.append((-sum(map(bool, cells)), -len(cells), number, delimiter))
+    if not candidates:
+        raise UserError(f"{name} has no header row with {expected}")
+    *_, start, delimiter = min(candidates, key=lambda candidate: candidate[:3])
+    lines = io.StringIO(text, newline="").readlines()[start:]
+    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    rows = []
+    try:
+        header = [cell.strip() for cell in next(reader)]
+        for cells in reader:
+            place = f"{name}, line {start + reader.line_num}"
+            if any(cell.strip() for cell in cells[len(header) :]):
+                raise UserError(
+                    f"{place} has more cells than the header. "
+                    f"Put quotes around any value that holds {delimiter!r}."
+                )
+            cells = (cells + [""] * len(header))[: len(header)]
+            if any(cell.strip() for cell in cells) and [cell.strip() for cell in cells] != header:
+                rows.append(Row(place, cells))
+    except csv.Error as error:
+        raise UserError(f"{name}, line {start + reader.line_num}: bad CSV ({error})") from None
+    return Sheet(header, rows, delimiter)
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def csv_text(rows: Iterable[Sequence[str | float | None]], delimiter: str = ",") -> str:
+    """No cell of it is taken for a formula."""
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=delimiter).writerows(
+        [_cell(value) for value in row] for row in rows
+    )
+    return buffer.getvalue()
+
+
+def number_text(value: float) -> str:
+    return f"{value:.4f}".rstrip("0").rstrip(".")
+
+
+def _cell(value: str | float | None) -> str:
+    if not isinstance(value, str):
+        return "" if value is None else number_text(value)
+    return value if value == "-" or _NUMBER.fullmatch(value) else _FORMULA.sub(r"\1'", value)

@@ -1,0 +1,166 @@
+"""Turn a handed-in file into one program text, with its quiz and written answers."""
+
+import codecs
+import json
+import re
+from dataclasses import dataclass, field
+from importlib.util import decode_source
+from typing import Any
+
+from grader.errors import UserError
+
+MAX_FILE_BYTES = 50_000_000
+MAX_CODE_CHARACTERS = 500_000
+MAX_ANSWER_CHARACTERS = 20_000
+HAND_IN_FORMAT = 1
+
+_OTHER_KINDS = {
+    b"%pdf": "a PDF",
+    b"pk\x03\x04": "a zip or an Office document",
+    b"\xd0\xcf\x11\xe0": "an Office document",
+    b"{\\rtf": "a rich text document",
+    b"<!doctype": "a web page",
+    b"<html": "a web page",
+    b"\x89png": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"rar!": "a RAR archive",
+    b"7z\xbc\xaf": "a 7-Zip archive",
+    b"\x1f\x8b": "a gzip archive",
+}
+_PYTHON_NAME = re.compile(r"\.py(\.txt)?$", re.IGNORECASE)
+_PYTHON_LINE = re.compile(r"^(import \w|from [\w.]+ import |def \w+\(|\w+ = )", re.MULTILINE)
+_ANSWER_MARK = re.compile(r"\s*<!-- *answer: *(\S+?) *-->")
+_COLAB_LOST_CELL = re.compile(r"^# Commented out IPython magic.*\n# %%\w", re.MULTILINE)
+
+
+class Unreadable(UserError):
+    """There is nothing to grade in this file. The message says why."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a file holds. All of it is the student's own word."""
+
+    code: str
+    is_notebook: bool = False
+    lab: str = ""
+    version: str = ""
+    typed_name: str = ""
+    quiz: dict[str, int] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+
+
+def read_work(name: str, content: bytes) -> Work:
+    """Go by the content, since browsers and students rename files. Raises `Unreadable`."""
+    refuse_oversized(len(content))
+    body = content.removeprefix(codecs.BOM_UTF8).lstrip()
+    if not body:
+        raise Unreadable("the file is empty")
+    for signature, kind in _OTHER_KINDS.items():
+        if body[:16].lower().startswith(signature):
+            raise Unreadable(f"the file is {kind}, not a notebook or a Python program")
+    work = _read_notebook(content) if body.startswith(b"{") else _read_script(name, content)
+    if len(work.code) > MAX_CODE_CHARACTERS:
+        raise Unreadable(f"the code is longer than the limit of {MAX_CODE_CHARACTERS:,} characters")
+    return work
+
+
+def refuse_oversized(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Unreadable(f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+
+
+def _read_script(name: str, content: bytes) -> Work:
+    try:
+        code = _text(decode_source(content))
+    except (SyntaxError, ValueError, LookupError):
+        raise Unreadable("the file is not UTF-8 text: save it again as UTF-8") from None
+    if "\0" in code:
+        raise Unreadable("the file holds binary data, not a notebook or a Python program")
+    if not _PYTHON_NAME.search(name) and not _PYTHON_LINE.search(code):
+        raise Unreadable("the file is neither a notebook nor a Python program")
+    if _COLAB_LOST_CELL.search(code):
+        lost = "Colab's .py export commented out a whole %% cell, so that code did not run."
+        return Work(code, warnings=(f"{lost} Ask for the notebook.",))
+    return Work(code)
+
+
+def _read_notebook(content: bytes) -> Work:
+    # Real notebooks break the schema in many harmless ways, so only what is needed is read.
+    try:
+        notebook = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        conflict = b"\n<<<<<<< " in content
+        cause = "it holds an unresolved git merge conflict" if conflict else f"bad JSON: {error}"
+        raise Unreadable(f"the notebook is damaged or cut short ({cause})") from None
+    if "cells" not in notebook and "worksheets" not in notebook:
+        raise Unreadable("the file is JSON, but not a notebook")
+    sheets = _mappings(notebook.get("worksheets")) or [notebook]  # nbformat 2 and 3 have them
+    cells = [cell for sheet in sheets for cell in _mappings(sheet.get("cells"))]
+    sources = [source for cell in cells if _runs(cell) and (source := _source(cell)).strip()]
+    answers = _answers(cells)
+    if not sources and not answers:
+        raise Unreadable("the notebook has no code")
+    ours = _mapping(notebook, "metadata", "foldlab")
+    if isinstance(ours.get("format"), int) and ours["format"] > HAND_IN_FORMAT:
+        raise Unreadable("the notebook was handed in from a newer foldlab: update this one")
+    return Work(
+        code="\n# %%\n".join(sources),
+        is_notebook=True,
+        lab=_text(ours.get("lab"))[:200],
+        version=_text(ours.get("version"))[:200],
+        typed_name=_text(ours.get("student")).strip()[:200],
+        quiz={key: value for key, value in _mapping(ours, "quiz").items() if type(value) is int},
+        answers=answers,
+    )
+
+
+def _runs(cell: dict[str, Any]) -> bool:
+    tags = _mapping(cell, "metadata").get("tags")
+    ignored = isinstance(tags, list) and "otter_ignore" in tags
+    return cell.get("cell_type") == "code" and not ignored
+
+
+def _answers(cells: list[dict[str, Any]]) -> dict[str, str]:
+    """A question's cell may have been copied or split, so its parts are joined."""
+    parts: dict[str, list[str]] = {}
+    for cell in cells:
+        if cell.get("cell_type") == "code":
+            continue
+        text = _source(cell)
+        question = _text(_mapping(cell, "metadata", "foldlab").get("answer"))
+        if mark := _ANSWER_MARK.match(text):
+            question, text = mark[1], text[mark.end() :]
+        if question:
+            parts.setdefault(question, []).append(text.strip())
+    answers = {question: "\n\n".join(texts).strip() for question, texts in parts.items()}
+    cut = f"\n[cut at the limit of {MAX_ANSWER_CHARACTERS:,} characters]"
+    return {
+        question: text if len(text) <= MAX_ANSWER_CHARACTERS else text[:MAX_ANSWER_CHARACTERS] + cut
+        for question, text in answers.items()
+    }
+
+
+def _source(cell: dict[str, Any]) -> str:
+    source = cell.get("source", cell.get("input", cell.get("code")))
+    if isinstance(source, list):
+        lines = [_text(line) for line in source]
+        # nbformat 2 keeps lines without their ends.
+        source = ("" if any("\n" in line for line in lines) else "\n").join(lines)
+    return _text(source).replace("\r\n", "\n")
+
+
+def _text(value: object) -> str:
+    """JSON can spell half a surrogate pair, which could not be written out again."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _mapping(value: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def _mappings(value: object) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
