@@ -10,7 +10,12 @@ from grader.course.settings import LANGUAGE
 
 MAX_DATA_BYTES = 100_000_000
 
+_LAB_FILES = ("lab.md", "lab.ipynb", "solution.py", "checks.py")
 _LITTER = re.compile(r"\..*|__pycache__|thumbs\.db|desktop\.ini|.*~|#.*#|~\$.*", re.IGNORECASE)
+
+
+def is_lab(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _LAB_FILES)
 
 
 def is_litter(name: str) -> bool:

@@ -21,14 +21,15 @@ from grader.course.settings import LabSettings, TranslationSettings, read_docume
 from grader.course.source import Source, read_source
 from grader.course.starter import derive_starter, find_regions
 from grader.course.translation import Translation
-from grader.course.wheels import read_wheels
+from grader.course.wheels import Lock, read_wheels
 from grader.files import sha256
 
 _FAILS = re.compile(r"\s*#\s*fails\s*:(.*)", re.IGNORECASE)
 
 
 class LabReader:
-    def __init__(self, folder: Path, default_language: str) -> None:
+    def __init__(self, folder: Path, default_language: str, *, pin_wheels: bool) -> None:
+        self.pin_wheels = pin_wheels
         self.folder = folder
         self.default_language = default_language
         # Kept apart, because grading can go on in spite of the last two kinds.
@@ -68,6 +69,8 @@ class LabReader:
             document.body.report(document.lines["pass_mark"], problem, "Lower it.")
         self._note_example_imports(original.lesson)
 
+        lock = read_wheels(document, pin=self.pin_wheels) if settings.wheels else Lock()
+        self.packages.update(settings.packages, lock.packages)
         own_modules = {"checks", "data", "private", *(Path(name).stem for name in private)}
         lab = Lab(
             folder=self.folder,
@@ -79,8 +82,8 @@ class LabReader:
             lessons={language: original.lesson, **dict(self._translations(original, published))},
             starter=starter,
             environment=Environment(
-                packages=frozenset({*settings.packages, *(self.packages - self.imports)}),
-                wheels=read_wheels(document),
+                packages=frozenset(self.packages - self.imports - own_modules),
+                wheels=frozenset(lock.wheels),
                 imports=frozenset(self.imports - own_modules),
             ),
             seconds=settings.seconds,

@@ -10,8 +10,8 @@ from markdown_it.tree import SyntaxTreeNode as Node
 
 from grader.course.model import DoneWhen, Hint, Lesson, Quiz, Section
 from grader.course.outline import Chapter, Marks, split_at
-from grader.course.parts import PartReader, is_example
-from grader.course.render import COMMENT, Renderer, line_of, plain_text
+from grader.course.parts import PartReader
+from grader.course.render import Renderer, line_of, plain_text
 from grader.course.source import Source
 from grader.course.starter import is_marker
 
@@ -83,7 +83,7 @@ def read_lesson(
         images=renderer.images,
         check_titles={},
         advice={},
-        markdown="\n\n".join(_for_notebook(source, named)),
+        markdown="\n\n".join(_for_notebook(renderer, named)),
     )
     return ReadLesson(lesson, source, lines, reader.example_lines, renderer.attachments)
 
@@ -154,16 +154,9 @@ def _sections(reader: PartReader, chapters: Mapping[str, Chapter]) -> Iterator[S
             yield Section(anchor, plain_text(chapter.heading), topics, blocks)
 
 
-def _for_notebook(source: Source, chapters: Mapping[str, Chapter]) -> Iterator[str]:
-    lines = source.lines
+def _for_notebook(renderer: Renderer, chapters: Mapping[str, Chapter]) -> Iterator[str]:
     for anchor, chapter in chapters.items():
-        if anchor in PARTS and anchor not in ("summary", "task"):
-            continue
-        if chapter.heading:
-            yield f"## {chapter.heading}"
-        for node in chapter.nodes:
-            text = "\n".join(lines[slice(*node.map or (0, 0))]).rstrip()
-            if is_example(node):
-                yield f"{node.markup}python\n{node.content}{node.markup}"
-            else:
-                yield text if node.type == "fence" else COMMENT.sub("", text)
+        if anchor not in PARTS or anchor in ("summary", "task"):
+            if chapter.heading:
+                yield f"## {chapter.heading}"
+            yield renderer.markdown(chapter.nodes)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from grader.course.folders import entries, portable, translations
+from grader.course.folders import entries, is_lab, portable, translations
 from grader.course.lab_reader import LabReader
 from grader.course.lesson import take_title
 from grader.course.model import Course, Lab
@@ -16,25 +16,21 @@ from grader.course.settings import CourseSettings, Document, Settings, read_docu
 from grader.course.source import Source, read_source
 from grader.errors import UserError
 
-_LAB_FILES = ("lab.md", "lab.ipynb", "solution.py", "checks.py")
 
-
-def is_lab(folder: Path) -> bool:
-    return any((folder / name).exists() for name in _LAB_FILES)
-
-
-def load_lab(folder: Path, *, broken_checks_ok: bool = False) -> Lab:
+def load_lab(folder: Path, *, broken_checks_ok: bool = False, pin_wheels: bool = False) -> Lab:
     """Raises AuthoringError.
 
     Grading passes `broken_checks_ok`: checks that cannot be read then give an empty plan and a
-    `checks_error`, and faults in translations and mistakes/ are let through.
+    `checks_error`, and faults in translations and mistakes/ are let through. Building passes
+    `pin_wheels`, which allows the lab's wheels.lock to be written.
     """
     folder = _existing(folder)
     if not is_lab(folder):
         labs = ", ".join(path.name for path in _lab_folders(folder))
         advice = f"Name one of the labs in it: {labs}." if labs else "`foldlab new` makes one."
         raise UserError(f"{folder} is not a lab: it has no lab.md or lab.ipynb. {advice}")
-    reader = LabReader(folder, _course_document(folder.parent, []).settings.language)
+    language = _course_document(folder.parent, []).settings.language
+    reader = LabReader(folder, language, pin_wheels=pin_wheels)
     lab = reader.read()
     problems = reader.problems
     if not broken_checks_ok:
@@ -44,7 +40,7 @@ def load_lab(folder: Path, *, broken_checks_ok: bool = False) -> Lab:
     return lab
 
 
-def load_course(folder: Path) -> Course:
+def load_course(folder: Path, *, pin_wheels: bool = False) -> Course:
     """Load a folder of labs, or one lab as a course of its own. Raises AuthoringError."""
     folder = _existing(folder)
     problems: list[Problem] = []
@@ -55,7 +51,7 @@ def load_course(folder: Path) -> Course:
     labs = []
     for lab_folder in lab_folders:
         try:
-            labs.append(load_lab(lab_folder))
+            labs.append(load_lab(lab_folder, pin_wheels=pin_wheels))
         except AuthoringError as error:
             problems += error.problems
     _report_clashes(labs, problems)

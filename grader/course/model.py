@@ -94,6 +94,7 @@ class WrittenQuestion:
     question: Markup  # inline
     detail: Markup
     text: str  # the question as typed, for notebooks and spreadsheets
+    markdown: str  # `detail`, for notebooks
     points: float
 
 

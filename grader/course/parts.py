@@ -118,6 +118,7 @@ class PartReader:
                 question=self._heading(entry),
                 detail=self.html(entry.nodes),
                 text=entry.heading,
+                markdown=self.renderer.markdown(entry.nodes),
                 points=self._points(entry),
             )
 

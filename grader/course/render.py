@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -23,12 +24,18 @@ from grader.course.maths import BadMaths, to_mathml
 from grader.course.source import Source
 from grader.files import sha256
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg")
+IMAGE_TYPES = {f".{kind}": kind for kind in ("png", "jpeg", "gif", "webp", "avif")}
+IMAGE_TYPES |= {".jpg": "jpeg", ".svg": "svg+xml"}
 MAX_IMAGE_BYTES = 20_000_000
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 _PLAIN_TAG = re.compile(r"&lt;(/?(?:b|i|em|strong|code|kbd|sub|sup|br) ?/?)&gt;")
 _CALLOUT = re.compile(r"\[!(\w+)\][ \t]*(.*)\n?")
+_CALLOUT_LINE = re.compile(rf"^([ >]*> ?){_CALLOUT.pattern}", re.MULTILINE)
+_LINK = re.compile(
+    r"\]\[(?P<label>[^][]+)\]"
+    r'|\]\((?:<(?P<bracketed>[^<>]*)>|(?P<bare>[^\s()]+))(?: "[^"]*")?\)'
+)
 _CALLOUT_KINDS = {
     "note": "note",
     "important": "note",
@@ -60,6 +67,11 @@ def plain_text(markdown: str) -> str:
     return "".join(token.content for token in tokens if token.type in kinds).strip()
 
 
+def _plain_callout(found: re.Match[str]) -> str:
+    quote, kind, title = found.groups()
+    return f"{quote}**{title or kind.capitalize()}**\n{quote}\n"
+
+
 @dataclass
 class Renderer:
     """Renders the parts of one document, gathering its images and reporting its faults."""
@@ -69,6 +81,7 @@ class Renderer:
     attachments: Mapping[str, bytes] = field(default_factory=dict)  # a notebook's pasted images
     images: dict[str, bytes] = field(default_factory=dict)
     line: int = 1
+    _published: dict[str, str] = field(default_factory=dict)  # each image's address on the site
 
     def parse(self) -> list[Node]:
         self._env: dict[str, Any] = {"renderer": self}  # also gathers link definitions
@@ -83,6 +96,26 @@ class Renderer:
         tokens = _parser().parseInline(markdown, self._env)
         tokens[0].map = [line - 1, line]
         return self._render(tokens)
+
+    def markdown(self, nodes: Iterable[Node]) -> str:
+        """Blocks that have been rendered, in the plain Markdown that a notebook shows."""
+        lines = self.source.lines
+        blocks = []
+        for node in nodes:
+            text = "\n".join(lines[slice(*node.map or (0, 0))]).rstrip()
+            if node.type == "fence":
+                blocks.append(re.sub(r"\A(\S+ *python) +run", r"\1", text.lstrip(), flags=re.I))
+            else:
+                text = _CALLOUT_LINE.sub(_plain_callout, COMMENT.sub("", text))
+                blocks.append(_LINK.sub(self._plain_link, text))
+        return "\n\n".join(blocks)
+
+    def _plain_link(self, link: re.Match[str]) -> str:
+        definition = self._env.get("references", {}).get(normalizeReference(link["label"] or ""))
+        address = definition["href"] if definition else link["bracketed"] or link["bare"] or ""
+        if published := self._published.get(unquote(address)):
+            return f"]({published})"
+        return f"](<{address}>)" if definition else link[0]
 
     def rewrite(self, inline: Token, markdown: str) -> None:
         inline.content = markdown
@@ -100,13 +133,14 @@ class Renderer:
         """Take in an image, and return its address on the site."""
         name = unquote(address)
         suffix = PurePosixPath(name).suffix.lower()
-        if suffix not in IMAGE_SUFFIXES and not urlsplit(address).scheme:
-            fix = f"Use one of: {', '.join(IMAGE_SUFFIXES)}."
+        if suffix not in IMAGE_TYPES and not urlsplit(address).scheme:
+            fix = f"Use one of: {', '.join(IMAGE_TYPES)}."
             self.source.report(self.line, f"{name} is not an image file.", fix)
             return ""
         content = self.attachments.get(name) or self._read_image(name)
         published = f"images/{sha256(content)[:16]}{suffix}"
         self.images[published] = content
+        self._published[name] = published
         return published
 
     def _read_image(self, name: str) -> bytes:

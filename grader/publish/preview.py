@@ -104,7 +104,7 @@ class _Handler(SimpleHTTPRequestHandler):
         with suppress(ConnectionError):  # a page that reloads drops its downloads
             super().handle()
 
-    def log_message(self, *_: object) -> None:  # type: ignore[override]
+    def log_message(self, *_: object) -> None:
         pass
 
     def end_headers(self) -> None:
@@ -159,4 +159,4 @@ def _error_page(error: Exception) -> str:
     """A preview may be on a projector, so the details stay in the terminal."""
     template = (ASSETS / "preview" / "problems.html").read_text(encoding="utf-8")
     problems = error.problems if isinstance(error, AuthoringError) else []
-    return jinja2.Template(template, autoescape=True).render(problems=problems)
+    return jinja2.Environment(autoescape=True).from_string(template).render(problems=problems)

@@ -16,7 +16,7 @@ from grader.runtime.sandbox import Sandbox
 
 def build_course(folder: Path, output: Path, sandbox: Sandbox) -> Course:
     """Raises AuthoringError. Verdicts are cached by content, so unchanged labs cost no run."""
-    course = load_course(folder)
+    course = load_course(folder, pin_wheels=True)
     problems = [problem for lab in course.labs for problem in solution_problems(lab, sandbox)]
     if problems:
         raise AuthoringError(problems)
@@ -93,8 +93,10 @@ def _unknown_package(lab: Lab, name: str) -> Problem:
         for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), 1)
         if mention.match(line)
     )
+    file, line = next(places, (lab.locate(None)[0], None))
     return Problem(
-        *next(places, (lab.locate(None)[0], None)),
+        file,
+        line,
         f"Pyodide has no package named {name}.",
         f"Check the spelling. If it is pure Python and on PyPI, add `wheels: [{name}]` to the "
         "lesson's front matter.",

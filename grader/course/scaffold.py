@@ -1,0 +1,56 @@
+"""A new course or lab, copied from `example/`."""
+
+import secrets
+import shutil
+from pathlib import Path
+
+from grader.course.folders import entries, is_lab
+from grader.errors import UserError
+
+_EXAMPLE = Path(__file__).parent / "example"
+_COURSE = """\
+---
+# Learners' saved work is kept under this id, so leave it as it is.
+id: course-{token}
+# The labs in teaching order. Any that are not listed follow by name.
+labs: []
+---
+
+# My course
+
+This text opens the course's front page.
+"""
+
+
+def is_in_course(folder: Path) -> bool:
+    parent = folder.absolute().parent
+    return (parent / "course.md").exists() or parent.name == "labs"
+
+
+def new_lab(folder: Path) -> Path:
+    _require_empty(folder)
+    # Not copytree: an installed package may be read-only, and it would copy that too.
+    for file in _EXAMPLE.rglob("*"):
+        if file.suffix in (".md", ".py"):
+            target = folder / file.relative_to(_EXAMPLE)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target)
+    return folder
+
+
+def new_course(folder: Path) -> Path:
+    """Returns the folder of its first lab."""
+    _require_empty(folder)
+    lab = new_lab(folder / "first-lab")
+    text = _COURSE.format(token=secrets.token_hex(4))
+    (folder / "course.md").write_text(text, encoding="utf-8")
+    return lab
+
+
+def _require_empty(folder: Path) -> None:
+    if folder.is_file() or entries(folder):
+        is_course = (folder / "course.md").exists() or any(map(is_lab, entries(folder)))
+        advice = (
+            f"To add a lab, name it: {folder / 'my-lab'}" if is_course else "Choose a new name."
+        )
+        raise UserError(f"{folder} already exists and is not empty. {advice}")
