@@ -24,6 +24,9 @@ class Translation:
         hints = self._pair("hints", "hints", ours.hints, theirs.hints)
         written = self._pair("written", "questions", ours.written, theirs.written)
         sections = tuple(map(self._section, ours.sections))
+        if len(sections) < len(theirs.sections):
+            problem = f"The text that opens {self._name}, above its first heading, is missing."
+            self._report("", problem, "Translate it too.")
         return replace(
             ours,
             sections=sections,

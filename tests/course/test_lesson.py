@@ -140,7 +140,7 @@ def test_anchors_differ_even_if_headings_do_not(tmp_path):
     [
         ("| a |\n|--:|\n| 1 |", '<td class="align-right">1</td>'),
         ("> [!TIP]\n> Go.", '"callout tip">\n<p class="callout-title">Tip</p>\n<p>Go.</p>\n</div>'),
-        ("> [!note] *Own*\n>\n> > Quoted", "<em>Own</em></p>\n<blockquote>"),
+        ("> [!note] *Own*\n>\n> > Quoted", "<p>Quoted</p>\n</blockquote>\n</div>"),
         ("It costs $5 or $10.", "$5 or $10"),
         ("$a < b$", "<mo>&lt;</mo>"),
         ("$$\n\\begin{aligned} a &= b \\\\ c &= d \\end{aligned}\n$$", "<mtable"),

@@ -21,7 +21,9 @@ from tests.course.test_lesson import FULL
 
 
 def test_all_problems_come_at_once(tmp_path):
-    write_lab(tmp_path / "a", {"checks.py": "def test_x(:"}, "---\nminuts: 5\nlevel: easy\n---\n# A")
+    write_lab(
+        tmp_path / "a", {"checks.py": "def test_x(:"}, "---\nminuts: 5\nlevel: easy\n---\n# A"
+    )
     write_lab(tmp_path / "b", {"solution.py": "x = 1", "mistakes/m.py": "x = 2"}, "No title")
     (tmp_path / "course.md").write_text("---\nlabs: [c]\n---\n# C")
     places = [
@@ -201,7 +203,7 @@ def test_a_notebooks_faults_name_the_cell(tmp_path):
     files = as_notebook(
         ("markdown", "# Sums"),
         ("code", SOLUTION),
-        ("markdown", "## Hints\n\n- x {test_nothing}"),
+        ("markdown", "## Hints\n\n- x {test_nothing}\n## More"),
         ("code", "x = 1\n# BEGIN SOLUTON"),
         ("code", f"# EXAMPLE\n{SOLUTION}"),
     )

@@ -41,7 +41,9 @@ def test_the_rest_of_the_text_is_untouched():
 )
 @pytest.mark.parametrize(("values", "last_best"), [([1, 9, 9, 2], 2), ([1, 9, 8, 2], 1)])
 def test_the_other_tie_break_differs_only_on_a_tie(pick, values, last_best):
-    (variant,) = other_tie_breaks(f"import numpy as np, pandas as pd\na = np.array({values})\nb = {pick}")
+    (variant,) = other_tie_breaks(
+        f"import numpy as np, pandas as pd\na = np.array({values})\nb = {pick}"
+    )
     names = {}
     exec(variant.code, names)
     assert names["b"] == last_best

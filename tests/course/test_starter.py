@@ -110,7 +110,9 @@ def test_one_slip_in_a_marker_never_publishes_the_answer(tmp_path_factory, piece
     marker = "BEGIN SOLUTION"
     region = "# {}\nhidden = 1\n# END SOLUTION"
     lines = [region.format(marker) if piece == "region" else piece for piece in pieces]
-    lines.append(region.format(marker[:slip] + marker[slip + 1 :]) if slip else region.format(marker))
+    lines.append(
+        region.format(marker[:slip] + marker[slip + 1 :]) if slip else region.format(marker)
+    )
     try:
         shown = starter_of(tmp_path_factory.mktemp("lab"), "\n".join(lines))
     except AuthoringError as error:

@@ -82,11 +82,12 @@ def test_a_plain_copy_is_a_valid_start(tmp_path):
         ("1+1?", "1+1? {#other}", "stands where"),
         ("```python run\n", "```python run\nprint(6)\n", "Leave the block empty"),
         ("```python run\n```\n", "", "number of examples"),
-        ("Anfang.", "# BEGIN SOLUTION", "marker"),
+        ("Anfang.", "", "is missing"),
+        ("Anfang.", "    # BEGIN SOLUTION", "marker"),
     ],
 )
 def test_a_translation_that_does_not_match_is_refused(tmp_path, old, new, words):
-    folder = translated(tmp_path, GERMAN.replace(old, new if "SOLUTION" not in new else f"    {new}"))
+    folder = translated(tmp_path, GERMAN.replace(old, new))
     problem = only_problem(folder)
     assert problem.file.name == "lab.de.md" and words in str(problem)
     assert list(load_lab(folder, broken_checks_ok=True).lessons) == ["en"]
@@ -96,7 +97,9 @@ def test_verify_lists_missing_stale_and_damaged_wording(tmp_path):
     german = GERMAN.replace("  test_total: total ist die Summe\n", "").replace(
         "alle {len(student.numbers)}", "alle {Anzahl}"
     )
-    problems = [each.problem for each in translation_problems(load_lab(translated(tmp_path, german)))]
+    problems = [
+        each.problem for each in translation_problems(load_lab(translated(tmp_path, german)))
+    ]
     assert problems == [
         '"test_total" is not translated.',
         '"test_private" is not in any published check.',
