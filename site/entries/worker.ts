@@ -1,1 +1,92 @@
-export {};
+// One interpreter, in a Web Worker or a Deno isolate. It passes bytes to and from Python.
+import { gunzipSync } from "fflate";
+import { boot } from "../host/boot.ts";
+import { lockDown } from "../host/lockdown.ts";
+import { Mailbox } from "../host/mailbox.ts";
+import type { Fault, FromWorker, Kit, Role, ToWorker } from "../host/messages.ts";
+import { Recorder } from "../host/recorder.ts";
+
+const SIGINT = 2;
+const ALARM_REPEAT_MS = 100;
+
+const post = (self as unknown as Worker).postMessage.bind(self);
+const send = (message: FromWorker, transfer: Transferable[] = []) => post(message, transfer);
+const Download = globalThis.XMLHttpRequest;
+
+let call: (name: string, payload: Uint8Array) => Uint8Array;
+let dump: () => Uint8Array;
+
+function report(fault: Fault, error: unknown): void {
+  send({ type: "fault", fault, detail: `${error}\n${(error as Error)?.stack ?? ""}` });
+}
+
+function fail(fault: Fault, error: unknown): never {
+  report(fault, error);
+  throw error;
+}
+
+function download(folder: string, blob: string): Uint8Array {
+  try {
+    const request = new Download();
+    request.open("GET", `${folder}${blob}.bin`, false);
+    request.responseType = "arraybuffer";
+    request.send();
+    if (request.status !== 200) throw new Error(`${blob}.bin: HTTP ${request.status}`);
+    return gunzipSync(new Uint8Array(request.response));
+  } catch (error) {
+    fail("download", error);
+  }
+}
+
+async function start(kit: Kit, { supply, isolated = false, recording }: Role): Promise<void> {
+  lockDown();
+  const mailbox = typeof supply === "string" ? undefined : new Mailbox(supply);
+  const recorder = recording ? new Recorder() : undefined;
+  const now = () => mailbox?.clock ?? performance.now();
+  const ask = (message: FromWorker) => (send(message), mailbox!.take());
+
+  const [pyodide, module] = await boot(
+    kit,
+    {
+      fetch: (blob) => mailbox ? ask({ type: "need", blob }) : download(supply as string, blob),
+      onRestoreFailure: (error) => fail("restore", error),
+      recorder,
+    },
+  );
+
+  // Pyodide polls this for signals. A getter needs no second thread, so no special headers.
+  let deadline = Infinity;
+  pyodide.setInterruptBuffer({
+    get 0() {
+      if (deadline === Infinity || now() < deadline) return 0;
+      deadline = now() + ALARM_REPEAT_MS;
+      return SIGINT;
+    },
+    set 0(_) {},
+  });
+
+  const host = {
+    isolated,
+    emit: (event: string) => send({ type: "event", event }),
+    exchange: (payload: Uint8Array) => ask({ type: "exchange", payload }),
+    alarm: (seconds: number) => void (deadline = seconds > 0 ? now() + seconds * 1000 : Infinity),
+  };
+  const enter = pyodide.pyimport("grader.runtime.guest.bridge").enter as (
+    ...args: [string, Uint8Array, typeof host]
+  ) => Uint8Array;
+  call = (name, payload) => enter(name, payload, host);
+  dump = () => recorder!.dump(module);
+
+  const heap = kit.snapshot?.heap ?? [];
+  send({ type: "ready", heap }, heap);
+}
+
+self.addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
+  try {
+    if (data.type === "boot") return await start(data.kit, data.role);
+    const payload = data.type === "dump" ? dump() : call(data.name, data.payload);
+    send({ type: "reply", payload }, [payload.buffer]);
+  } catch (error) {
+    report(data.type === "boot" && data.kit.snapshot ? "restore" : "crash", error);
+  }
+});

@@ -1,0 +1,140 @@
+"""Which files make up the pinned runtime, and which of them a lab needs."""
+
+import functools
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from packaging.utils import canonicalize_name
+
+from grader.core.environment import Environment, PinnedWheel
+from grader.errors import UserError
+from grader.files import ASSETS, sha256
+
+PYODIDE_VERSION = "314.0.3"
+_LOCK_SHA256 = "c963d22858f6bcb8f41586a2142f03905ab370c88ea22a86a2736e95fac2a8f3"
+
+
+@dataclass(frozen=True, order=True)
+class PinnedFile:
+    name: str
+    release_sha256: str = ""
+    """Its hash in Pyodide's release, if it is there."""
+    index_sha256: str = ""
+    """Its hash on the package index, if it is there. Pyodide repacks wheels, so the two differ."""
+    requirement: str = ""
+    """What to ask the package index for."""
+
+    @property
+    def hashes(self) -> list[str]:
+        return [digest for digest in (self.release_sha256, self.index_sha256) if digest]
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    file: PinnedFile
+    imports: tuple[str, ...] = ()
+    depends: tuple[str, ...] = ()
+
+
+class UnknownPackage(UserError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"Pyodide {PYODIDE_VERSION} has no package called {name!r}. Check the spelling. "
+            "A pure-Python package can be declared in the lab's front matter."
+        )
+        self.name = name
+
+
+LOADER = PinnedFile(
+    "pyodide.asm.mjs", "1a9775427ef6e8abaa7db88ece0515422d1886915ae5c9093776410c865dfd8d"
+)
+INTERPRETER = PinnedFile(
+    "pyodide.asm.wasm", "e7f8fac36f8bf11085309cbc5c829b3ec3057c18bf1d73b05a6741612d63cdbf"
+)
+STANDARD_LIBRARY = PinnedFile(
+    "python_stdlib.zip", "444c770dfd75a32097fc0a7d5c1413fd3140601f49c3a1f2e9af0376fcd124b4"
+)
+
+# The index's own builds of the pure-Python packages in Pyodide's release that pytest needs.
+_INDEX_SHA256 = {
+    "iniconfig": "f631c04d2c48c52b84d0d0549c99ff3859c98df65b3101406327ecc7d53fbf12",
+    "pluggy": "e920276dd6813095e9377c0bc5566d94c932c33b27a3e3945d8389c374dd4746",
+    "pygments": "81a9e26dd42fd28a23a2d169d86d7ac03b46e2f8b59ed4698fb4785f946d0176",
+    "pytest": "711ffd45bf766d5264d487b917733b453d917afd2b0ad65223959f59089f875b",
+}
+# Pyodide lists six more, which pytest stopped using long ago.
+_PYTEST_DEPENDS = ("iniconfig", "packaging", "pluggy", "pygments")
+_SEABORN = PinnedWheel(
+    "seaborn", "0.13.2", "636f8336facf092165e27924f223d3c62ca560b1f2bb5dff7ab7fad265361987"
+)
+
+
+def _from_index(wheel: PinnedWheel) -> Package:
+    name = canonicalize_name(wheel.name)
+    module = name.replace("-", "_")
+    file = PinnedFile(
+        f"{module}-{wheel.version}-py3-none-any.whl",
+        index_sha256=wheel.sha256,
+        requirement=f"{name}=={wheel.version}",
+    )
+    return Package(name, file, imports=(module,))
+
+
+@functools.cache
+def _release() -> dict[str, Package]:
+    lock = (ASSETS / "pyodide-lock.json").read_bytes()
+    if sha256(lock) != _LOCK_SHA256:
+        raise UserError("foldlab's copy of pyodide-lock.json is damaged. Install foldlab again.")
+    packages: dict[str, Package] = {}
+    for key, entry in json.loads(lock)["packages"].items():
+        name = canonicalize_name(key)
+        file = PinnedFile(entry["file_name"], entry["sha256"])
+        if name in _INDEX_SHA256:
+            requirement = f"{name}=={entry['version']}"
+            file = replace(file, index_sha256=_INDEX_SHA256[name], requirement=requirement)
+        depends = _PYTEST_DEPENDS if name == "pytest" else tuple(entry["depends"])
+        packages[name] = Package(name, file, tuple(entry["imports"]), depends)
+    packages["seaborn"] = replace(_from_index(_SEABORN), depends=("matplotlib", "pandas"))
+    return packages
+
+
+def _known(environment: Environment) -> dict[str, Package]:
+    """Packages by distribution name and by import name."""
+    packages = [*_release().values(), *map(_from_index, sorted(environment.wheels))]
+    by_import = {module: package for package in packages for module in package.imports}
+    return by_import | {package.name: package for package in packages}
+
+
+def _closure(names: Iterable[str], known: dict[str, Package]) -> list[Package]:
+    found: dict[str, Package] = {}
+    waiting = sorted(names)
+    while waiting:
+        name = waiting.pop()
+        package = known.get(canonicalize_name(name)) or known.get(name)
+        if package is None:
+            raise UnknownPackage(name)
+        if package.name not in found:
+            found[package.name] = package
+            waiting.extend(package.depends)
+    return [found[name] for name in sorted(found)]
+
+
+def preloaded_packages(environment: Environment) -> list[Package]:
+    known = _known(environment)
+    return _closure({"pytest", *(environment.imports & known.keys())}, known)
+
+
+def shipped_packages(environment: Environment) -> list[Package]:
+    known = _known(environment)
+    names = environment.packages | environment.imports
+    if environment.wheels:
+        # A declared wheel may provide modules of any name.
+        names &= environment.packages | known.keys()
+    return _closure({"pytest", *names, *(wheel.name for wheel in environment.wheels)}, known)
+
+
+def required_files(environment: Environment) -> list[PinnedFile]:
+    packages = shipped_packages(environment)
+    return [LOADER, INTERPRETER, STANDARD_LIBRARY, *(package.file for package in packages)]

@@ -1,0 +1,30 @@
+"""How Deno is started: with no network, no configuration, and only the rights that are named."""
+
+import os
+from collections.abc import Sequence
+
+from deno import find_deno_bin
+
+from grader.files import ASSETS, cache_dir
+from grader.runtime import store
+
+_V8_FLAGS = "--disallow-code-generation-from-strings"
+_FLAGS = "--quiet --no-prompt --no-config --no-lock --no-remote --no-npm --unstable-worker-options"
+
+
+class SandboxError(Exception):
+    """A failure of ours, not of the program being run."""
+
+
+def command(script: str, rights: Sequence[str]) -> list[str]:
+    # A comma would separate two paths.
+    blobs = str(store.blob_folder()).replace(",", ",,")
+    flags = [*_FLAGS.split(), f"--v8-flags={_V8_FLAGS}", f"--allow-read={blobs}", *rights]
+    return [find_deno_bin(), "run", *flags, str(ASSETS / script)]
+
+
+def variables() -> dict[str, str]:
+    """Nothing of the user's environment, beyond what Windows needs to open a socket."""
+    kept = {name: value for name, value in os.environ.items() if name == "SYSTEMROOT"}
+    deno_dir = str(cache_dir() / "deno")
+    return kept | {"DENO_DIR": deno_dir, "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1", "TZ": "UTC"}

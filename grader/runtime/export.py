@@ -1,0 +1,62 @@
+"""Put a lab's runtime into a site. Files are named by content, so labs share them."""
+
+import gzip
+import json
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.core.environment import Environment
+from grader.core.protocol import CheckRequest
+from grader.files import cache_dir, write_whole
+from grader.runtime import maker, store
+from grader.runtime.image import prepare
+from grader.runtime.manifest import Manifest, boot_blobs
+
+
+@dataclass(frozen=True)
+class Exported:
+    manifest: str
+    worker: str
+    files: list[str]
+    """Every file that the lab may need."""
+
+
+def export_runtime(environment: Environment, folder: Path, probe: CheckRequest) -> Exported:
+    """`probe` is checked once, to learn which libraries and packs are worth fetching early."""
+    image = prepare(environment)
+    blobs = sorted({*boot_blobs(image.manifest), *image.blobs})
+
+    def describe() -> str:
+        with ThreadPoolExecutor() as pool:
+            sizes = dict(zip(blobs, pool.map(_compress, blobs), strict=True))
+        first = sorted(json.loads(maker.make(image.manifest, "handle", probe, "used")))
+        total = sum(sizes[blob] for blob in [*boot_blobs(image.manifest), *first])
+        manifest: Manifest = {**image.manifest, "first": first, "downloadBytes": total}
+        return store.put(store.as_json(manifest), suffix=".json")
+
+    manifest = store.remember("exports", [image.manifest, probe], describe)
+    worker = image.manifest["script"]
+    origins = dict.fromkeys([manifest, worker], store.blob_folder())
+    origins |= dict.fromkeys([f"{blob}.bin" for blob in blobs], _compressed_folder())
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in origins.keys() - {path.name for path in folder.iterdir()}:
+        try:
+            os.link(origins[name] / name, folder / name)
+        except OSError:
+            shutil.copyfile(origins[name] / name, folder / name)
+    return Exported(manifest, worker, list(origins))
+
+
+def _compressed_folder() -> Path:
+    return cache_dir() / "compressed"
+
+
+def _compress(blob: str) -> int:
+    """Static hosts compress only types they know, and some undo a `.gz`, hence `.bin`."""
+    path = _compressed_folder() / f"{blob}.bin"
+    if not path.exists():
+        write_whole(path, gzip.compress(store.read(blob), compresslevel=7, mtime=0))
+    return path.stat().st_size

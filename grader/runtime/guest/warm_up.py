@@ -1,0 +1,76 @@
+"""What an interpreter does before its snapshot. Snapshots are public: no lab's code runs here."""
+
+import gc
+import importlib
+import io
+import linecache
+import sys
+import warnings
+
+from grader.core import entry
+from grader.core.protocol import Host
+
+_SKLEARN = """compose datasets dummy ensemble impute linear_model metrics model_selection
+neighbors pipeline preprocessing tree"""
+
+
+def _numpy() -> None:
+    import numpy as np
+
+    values = np.random.default_rng(0).normal(size=(4, 2))
+    repr((values, np.unique(values), np.median(values)))
+
+
+def _sklearn() -> None:
+    for name in _SKLEARN.split():
+        importlib.import_module(f"sklearn.{name}")
+    from sklearn import datasets, linear_model, model_selection, neighbors, pipeline, preprocessing
+
+    features, labels = datasets.load_iris(return_X_y=True)
+    rows, _, targets, _ = model_selection.train_test_split(features, labels, random_state=0)
+    for last in (
+        linear_model.LogisticRegression(),
+        neighbors.KNeighborsClassifier(algorithm="brute"),
+    ):
+        model = pipeline.Pipeline([("scale", preprocessing.StandardScaler()), ("last", last)])
+        model_selection.cross_validate(model, rows, targets, cv=2)
+
+
+def _pandas() -> None:
+    import pandas as pd
+
+    frame = pd.read_csv(io.StringIO("name,size\na,1\nb,2.5\n"))
+    repr((frame, frame.describe(), frame.groupby("name").mean(), frame.to_csv()))
+
+
+def _matplotlib() -> None:
+    import matplotlib.pyplot as plt
+    from matplotlib import font_manager, mathtext, text
+
+    plt.plot([0, 1])
+    plt.savefig(io.BytesIO(), format="png")
+    plt.close("all")
+    # A loaded font keeps its file open, and open files do not survive a snapshot.
+    for cached in (
+        font_manager._get_font,  # type: ignore[attr-defined]
+        text._get_text_metrics_with_cache_impl,  # type: ignore[attr-defined]
+        mathtext.MathTextParser._parse_cached,  # type: ignore[attr-defined]
+    ):
+        cached.cache_clear()
+
+
+_EXERCISES = {"numpy": _numpy, "pandas": _pandas, "sklearn": _sklearn, "matplotlib": _matplotlib}
+
+
+def warm_up(imports: list[str], host: Host) -> None:
+    for name in imports:
+        importlib.import_module(name)
+    with warnings.catch_warnings(action="ignore"):
+        for name, exercise in _EXERCISES.items():
+            if name in sys.modules:
+                exercise()
+    entry.warm_up(host)
+    linecache.clearcache()
+    gc.collect()
+    # The collector would otherwise walk, and so copy, every page of the snapshot.
+    gc.freeze()

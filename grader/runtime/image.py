@@ -1,0 +1,129 @@
+"""From what a lab needs to a runtime that starts at once. Every step is cached by its inputs."""
+
+import base64
+import functools
+import json
+import os
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import grader
+from grader.core.environment import Environment
+from grader.files import ASSETS, cache_dir, sha256
+from grader.runtime import catalog, layers, maker, sources, store
+from grader.runtime.catalog import Package, PinnedFile
+from grader.runtime.catalog import UnknownPackage as UnknownPackage
+from grader.runtime.layers import Layer
+from grader.runtime.loader import EDITS, edit_loader
+from grader.runtime.manifest import Manifest, Snapshot
+from grader.runtime.snapshot import take_snapshot
+
+# Raise these when the code that makes a layer, or a snapshot, changes what it makes.
+_LAYER_FORMAT = 1
+_SNAPSHOT_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Image:
+    manifest: Manifest
+    blobs: list[str]
+    """The packs and libraries that an interpreter may ask for."""
+    digest: str
+    """The runtime's hash: that of its pinned files and of foldlab's own code in it."""
+
+
+def prepare(environment: Environment, *, snapshot: bool = True) -> Image:
+    return _prepare(environment, snapshot, cache_dir())
+
+
+@functools.lru_cache(maxsize=64)
+def _prepare(environment: Environment, snapshot: bool, cache: Path) -> Image:
+    shipped = catalog.shipped_packages(environment)
+    preloaded = catalog.preloaded_packages(environment)
+    imports = sorted(
+        environment.imports & {module for package in preloaded for module in package.imports}
+    )
+
+    def make_snapshot() -> Snapshot:
+        layer = _with_packages(preloaded)
+        store.announce(f"Making a snapshot of {', '.join(['Python', *imports])}")
+        return take_snapshot(_plain(layer), layer, imports)
+
+    def make_image() -> tuple[Manifest, list[str]]:
+        layer = _with_packages(shipped)
+        # Only what is preloaded goes into a snapshot, so labs that ship other extras share it.
+        inputs = [_SNAPSHOT_FORMAT, _digest(preloaded), imports]
+        taken = store.remember("snapshots", inputs, make_snapshot) if snapshot else None
+        return {**_plain(layer), "snapshot": taken}, layers.blobs_of(layer)
+
+    digest = _digest(shipped)
+    inputs = [_SNAPSHOT_FORMAT, digest, snapshot and imports]
+    manifest, blobs = store.remember("images", inputs, make_image)
+    return Image(manifest, blobs, digest)
+
+
+def _digest(packages: Iterable[Package]) -> str:
+    pins = [package.file.hashes for package in packages]
+    return sha256(store.as_json([_LAYER_FORMAT, _own_digest(), catalog.INTERPRETER.hashes, pins]))
+
+
+@functools.cache
+def _own_files() -> dict[str, bytes]:
+    """The part of foldlab that runs inside Pyodide."""
+    root = Path(grader.__file__).parent
+    patterns = ["__init__.py", "core/**/*.py", "runtime/__init__.py", "runtime/guest/*.py"]
+    return {
+        f"{layers.SITE_PACKAGES}/grader/{path.relative_to(root).as_posix()}": path.read_bytes()
+        for pattern in patterns
+        for path in sorted(root.glob(pattern))
+    }
+
+
+@functools.cache
+def _own_digest() -> str:
+    hashes = {path: sha256(content) for path, content in _own_files().items()}
+    return sha256(store.as_json([hashes, EDITS, sha256((ASSETS / "worker.js").read_bytes())]))
+
+
+def _plain(layer: Layer) -> Manifest:
+    def make() -> list[str]:
+        loader = edit_loader(sources.obtain(catalog.LOADER).read_text(encoding="utf-8"))
+        script = loader.encode() + (ASSETS / "worker.js").read_bytes()
+        core = sources.obtain(catalog.INTERPRETER).read_bytes()
+        return [store.put(script, suffix=".js"), store.put(core, "w")]
+
+    script, core = store.remember("scripts", _digest([]), make)
+    return {"script": script, "core": core, "index": layers.make_index(layer), "snapshot": None}
+
+
+def _with_packages(packages: Iterable[Package]) -> Layer:
+    own = layers.pack(_own_files())
+    standard = _unpacked(catalog.STANDARD_LIBRARY, layers.PYTHON)
+    standard |= _bytecode(standard, own)
+    wheels = [own, *(_unpacked(package.file, layers.SITE_PACKAGES) for package in packages)]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        compiled = list(pool.map(lambda wheel: _bytecode(wheel, standard | own), wheels))
+    return {path: entry for each in [standard, *wheels, *compiled] for path, entry in each.items()}
+
+
+def _unpacked(file: PinnedFile, folder: str) -> Layer:
+    def make() -> Layer:
+        return layers.pack(layers.archive_files(sources.obtain(file), folder))
+
+    return store.remember("layers", [_LAYER_FORMAT, file.hashes], make)
+
+
+def _bytecode(source: Layer, beside: Layer) -> Layer:
+    """Only Pyodide can compile for its Python, which is newer than ours may be."""
+    paths = sorted(path for path in source if path.endswith(".py"))
+
+    def make() -> Layer:
+        if len(paths) > 200:
+            name = paths[len(paths) // 2].removeprefix(layers.SITE_PACKAGES).split("/")
+            store.announce(f"Compiling {name[0] or name[1]}")
+        reply = json.loads(maker.make(_plain(beside | source), "compile_bytecode", paths))
+        return layers.pack({path: base64.b64decode(code) for path, code in reply.items()})
+
+    return store.remember("bytecode", [_LAYER_FORMAT, catalog.INTERPRETER.hashes, source], make)

@@ -1,0 +1,78 @@
+"""Files for an interpreter's /lib, packed into blobs that hosts fetch only when one is read."""
+
+import itertools
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from grader.runtime import store, wasm
+
+PYTHON = "python3.14"
+SITE_PACKAGES = f"{PYTHON}/site-packages"
+_PACK_BYTES = 750_000
+
+Layer = dict[str, tuple[str, int, int]]
+"""Path under /lib -> (blob, offset, size)."""
+
+
+def archive_files(archive: Path, folder: str) -> dict[str, bytes]:
+    """An archive's files, less what only compilers and type checkers read."""
+    unused = (".pyi", ".pxd", ".pyx", ".pxi", ".tp", ".h", ".hpp", ".c", ".a", "/RECORD", "/")
+    with zipfile.ZipFile(archive) as opened:
+        names = [name for name in opened.namelist() if not name.endswith(unused)]
+        # Some packages read their own stubs, to import lazily.
+        names += [name for name in opened.namelist() if name.endswith("/__init__.pyi")]
+        return {f"{folder}/{name}": opened.read(name) for name in names}
+
+
+def pack(files: Mapping[str, bytes]) -> Layer:
+    layer: Layer = {}
+    waiting: list[str] = []
+    for path, content in files.items():
+        if content.startswith(wasm.MAGIC) and ".so" in PurePosixPath(path).suffixes:
+            layer[path] = (store.put(content, "w"), 0, 0)
+        else:
+            waiting.append(path)
+
+    # Source is read only for a traceback, so it is kept apart from data.
+    def order(path: str) -> tuple[bool, str, str]:
+        return path.endswith(".py"), path.rpartition("/")[0], path
+
+    for _, group in itertools.groupby(sorted(waiting, key=order), lambda path: order(path)[0]):
+        for batch in _batches(group, files):
+            blob = store.put(b"".join(files[path] for path in batch))
+            offset = 0
+            for path in batch:
+                layer[path] = (blob, offset, len(files[path]))
+                offset += len(files[path])
+    return layer
+
+
+def _batches(paths: Iterable[str], files: Mapping[str, bytes]) -> list[list[str]]:
+    batches: list[list[str]] = []
+    room = -1
+    for path in paths:
+        if len(files[path]) > room:
+            batches.append([])
+            room = _PACK_BYTES
+        batches[-1].append(path)
+        room -= len(files[path])
+    return batches
+
+
+def blobs_of(layer: Layer) -> list[str]:
+    return sorted({blob for blob, _, _ in layer.values()})
+
+
+def make_index(layer: Layer) -> str:
+    """Store the folder tree that `site/host/files.ts` mounts."""
+    numbers = {blob: number for number, blob in enumerate(blobs_of(layer))}
+    lib: dict[str, Any] = {}
+    for path, (blob, offset, size) in layer.items():
+        *folders, name = path.split("/")
+        folder = lib
+        for part in folders:
+            folder = folder.setdefault(part, {})
+        folder[name] = [numbers[blob], offset, size]
+    return store.put(store.as_json({"blobs": list(numbers), "lib": lib}))

@@ -1,0 +1,37 @@
+"""One job in a throw-away interpreter: compile bytecode, take a snapshot, or see what is read."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Literal
+
+from grader.runtime import deno, store
+from grader.runtime.manifest import Manifest, for_deno
+
+
+def make(
+    manifest: Manifest,
+    function: str,
+    argument: object,
+    result: Literal["reply", "snapshot", "used"] = "reply",
+) -> bytes:
+    """Call a function of `guest/bridge.py`. For the instructor's code and ours, not learners'."""
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder) / "result"
+        job = {
+            "image": for_deno(manifest),
+            "name": function,
+            "argument": argument,
+            "result": result,
+            "output": str(output),
+        }
+        done = subprocess.run(
+            deno.command("maker.js", [f"--allow-write={str(output).replace(',', ',,')}"]),
+            input=store.as_json(job),
+            capture_output=True,
+            env=deno.variables(),
+        )
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace")[:4000]
+            raise deno.SandboxError(f"Pyodide failed in {function}: {cause}")
+        return output.read_bytes()

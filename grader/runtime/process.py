@@ -1,0 +1,162 @@
+"""One Deno process, and the limits that only its parent can enforce."""
+
+import contextlib
+import json
+import secrets
+import socket
+import subprocess
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import psutil
+
+from grader.core.protocol import Loss
+from grader.runtime import deno, store
+from grader.runtime.deno import SandboxError
+
+PROCESS_MEMORY_BYTES = 3 * 2**30
+"""For both interpreters. Python's own heap stops sooner, with a MemoryError."""
+
+_POLL_SECONDS = 0.05
+_START_SECONDS = 120.0
+# A step that uses no processor time is ended by the clock, this many times later.
+_WAITING_FACTOR = 20
+_STEPS_IN_JOB = 30
+
+
+class Lost(Exception):
+    def __init__(self, loss: Loss, detail: str) -> None:
+        super().__init__(detail)
+        self.loss = loss
+
+
+class RestoreFailed(Exception):
+    """The snapshot cannot be used here."""
+
+
+@dataclass
+class _Budget:
+    seconds: float
+    processor_start: float
+    clock_start: float
+
+
+class DenoProcess:
+    """After `perform` raises, the process is of no more use and must be closed."""
+
+    def __init__(self) -> None:
+        token = secrets.token_hex()
+        with socket.create_server(("127.0.0.1", 0)) as listener:
+            port = listener.getsockname()[1]
+            rights = [f"--allow-net=127.0.0.1:{port}", "--allow-env=FOLDLAB_SANDBOX_TOKEN"]
+            self._child = subprocess.Popen(
+                [*deno.command("sandbox.js", rights), str(port)],
+                env=deno.variables() | {"FOLDLAB_SANDBOX_TOKEN": token},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                # Ctrl-C is for the grader. Here it would look like the submission's crash.
+                start_new_session=True,
+            )
+            try:
+                self._usage = psutil.Process(self._child.pid)
+                self._socket = self._accept(listener, token)
+            except BaseException:
+                self._end_child()
+                raise
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._unread = bytearray()
+
+    def _accept(self, listener: socket.socket, token: str) -> socket.socket:
+        greeting = store.as_json({"token": token}) + b"\n"
+        listener.settimeout(_POLL_SECONDS)
+        deadline = time.monotonic() + _START_SECONDS
+        while self._child.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(TimeoutError):
+                connection, _ = listener.accept()
+                connection.settimeout(10)
+                with contextlib.suppress(OSError):
+                    if secrets.compare_digest(connection.recv(len(greeting)), greeting):
+                        return connection
+                connection.close()
+        raise SandboxError(f"Deno did not start (exit status {self._child.poll()}).")
+
+    def perform(self, job: object, step_seconds: float) -> dict[str, Any]:
+        at: str | None = None  # until the interpreters are up
+        step = self._budget(_START_SECONDS)
+        whole = self._budget(_START_SECONDS + _STEPS_IN_JOB * step_seconds)
+        try:
+            self._socket.settimeout(_START_SECONDS)
+            self._socket.sendall(store.as_json(job) + b"\n")
+            self._socket.settimeout(_POLL_SECONDS)
+            while True:
+                stepped = False
+                for message in self._receive():
+                    if "reply" in message:
+                        return message
+                    if message.get("fault") == "restore":
+                        raise RestoreFailed(message["detail"])
+                    if "fault" in message:
+                        raise _failure(at, "crash", message["detail"])
+                    at = message.get("at", at)
+                    stepped |= "step" in message
+                if stepped:
+                    step = self._budget(step_seconds)
+                elif self._is_spent(step):
+                    raise _failure(at, "time", "the time limit passed")
+                if self._is_spent(whole):
+                    raise _failure(at, "time", "the time limit passed")
+                if self._usage.memory_info().rss > PROCESS_MEMORY_BYTES:
+                    raise _failure(at, "memory", "the memory limit was passed")
+        except (OSError, psutil.Error) as error:
+            raise _failure(at, "crash", f"Deno ended: {error}") from error
+
+    def _receive(self) -> list[dict[str, Any]]:
+        try:
+            chunk = self._socket.recv(1 << 20)
+        except TimeoutError:
+            return []
+        if not chunk:
+            raise ConnectionError("the connection closed")
+        self._unread += chunk
+        if b"\n" not in chunk:
+            return []
+        *lines, self._unread = self._unread.split(b"\n")
+        return [json.loads(line) for line in lines]
+
+    def _processor_seconds(self) -> float:
+        times = self._usage.cpu_times()
+        return times.user + times.system
+
+    def _budget(self, seconds: float) -> _Budget:
+        return _Budget(seconds, self._processor_seconds(), time.monotonic())
+
+    def _is_spent(self, budget: _Budget) -> bool:
+        elapsed = time.monotonic() - budget.clock_start
+        return elapsed > _WAITING_FACTOR * budget.seconds or (
+            elapsed > _POLL_SECONDS
+            and self._processor_seconds() - budget.processor_start > budget.seconds
+        )
+
+    def is_fit(self) -> bool:
+        """Whether the next job starts with a live process and most of its memory to spare."""
+        try:
+            rss = self._usage.memory_info().rss
+        except psutil.Error:
+            return False
+        return self._child.poll() is None and rss < PROCESS_MEMORY_BYTES // 3
+
+    def _end_child(self) -> None:
+        self._child.kill()
+        self._child.wait()
+
+    def close(self) -> None:
+        self._end_child()
+        self._socket.close()
+
+
+def _failure(at: str | None, reason: Any, detail: str) -> Exception:
+    if at is None:
+        return SandboxError(f"The interpreter did not start: {detail}")
+    return Lost({"at": at, "reason": reason}, detail)

@@ -1,0 +1,81 @@
+"""Run and check learners' programs, each in a new isolate with no permissions."""
+
+import re
+from dataclasses import replace
+from typing import Any, Self, cast
+
+from grader.core.environment import Environment
+from grader.core.protocol import CheckRequest, Loss, Output, Report, RunReply, RunRequest
+from grader.runtime import catalog
+from grader.runtime.deno import SandboxError as SandboxError
+from grader.runtime.image import prepare
+from grader.runtime.manifest import for_deno
+from grader.runtime.process import DenoProcess, Lost, RestoreFailed
+
+RUN_SECONDS = 60.0
+_MOST_LOSSES = 8
+# Importing one of these costs more than a whole check, so a program that does gets a snapshot.
+_HEAVY_IMPORT = re.compile(r"^[ \t]*(?:import|from) +(pandas|matplotlib|seaborn)\b", re.MULTILINE)
+
+
+class Sandbox:
+    """One warm Deno process, which keeps about one core busy. Use one in each thread."""
+
+    def __init__(self, *, snapshots: bool = True) -> None:
+        self._snapshots = snapshots
+        self._process: DenoProcess | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def check(self, environment: Environment, request: CheckRequest) -> Report:
+        return cast(Report, self._perform(environment, request, request["seconds"])["reply"])
+
+    def run(self, environment: Environment, request: RunRequest) -> tuple[RunReply, list[Output]]:
+        """The reply comes from the program's own interpreter, so no grade may rest on it."""
+        answer = self._perform(environment, request, RUN_SECONDS)
+        return answer["reply"], answer["output"]
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.close()
+
+    def _perform(
+        self, environment: Environment, request: CheckRequest | RunRequest, seconds: float
+    ) -> dict[str, Any]:
+        losses: list[Loss] = []
+        learners = _with_heavy_imports(environment, request["code"])
+        while True:
+            job = {
+                "checksImage": for_deno(prepare(environment, snapshot=self._snapshots).manifest),
+                "learnerImage": for_deno(prepare(learners, snapshot=self._snapshots).manifest),
+                "request": {**request, "losses": losses},
+            }
+            if self._process and not self._process.is_fit():
+                self.close()
+            self._process = self._process or DenoProcess()
+            try:
+                # Python raises its own alarm at the limit. This is for when that goes unheard.
+                return self._process.perform(job, step_seconds=seconds * 1.25 + 2)
+            except BaseException as error:
+                self.close()
+                if isinstance(error, RestoreFailed) and self._snapshots:
+                    self._snapshots = False
+                elif isinstance(error, Lost) and len(losses) < _MOST_LOSSES:
+                    losses.append(error.loss)
+                elif isinstance(error, Lost | RestoreFailed):
+                    raise SandboxError(f"The interpreter keeps failing: {error}") from error
+                else:
+                    raise
+
+
+def _with_heavy_imports(environment: Environment, code: str) -> Environment:
+    wanted = set(_HEAVY_IMPORT.findall(code)) - environment.imports
+    if not wanted:
+        return environment
+    shipped = {package.name for package in catalog.shipped_packages(environment)}
+    return replace(environment, imports=environment.imports | (wanted & shipped))

@@ -1,0 +1,112 @@
+// The grader's Deno process. It brokers between isolates and runs no Python itself.
+// `grader/runtime/process.py` sends it jobs as JSON lines, and ends it when a limit is passed.
+import { GuestFault } from "../host/guest.ts";
+import { type Image, type Isolate, Isolates } from "../host/isolates.ts";
+import { decodeJson, encodeJson } from "../host/messages.ts";
+import type { Event, Output, Request } from "../host/protocol.ts";
+
+interface Job {
+  learnerImage: Image;
+  checksImage: Image;
+  request: Request;
+}
+
+const MOST_IMAGES = 6;
+const MOST_CHECKPOINT_LETTERS = 200;
+
+// Every isolate can reach the process's standard streams, so they carry nothing.
+const connection = await Deno.connect({ hostname: "127.0.0.1", port: Number(Deno.args[0]) });
+connection.setNoDelay();
+const writer = connection.writable.getWriter();
+const tell = (message: object) =>
+  writer.write(new TextEncoder().encode(`${JSON.stringify(message)}\n`));
+
+const images = new Map<string, Isolates>();
+let checks: { key: string; isolate: Isolate } | undefined;
+
+function isolatesOf(image: Image): Isolates {
+  const key = JSON.stringify(image);
+  const isolates = images.get(key) ?? new Isolates(image);
+  images.delete(key);
+  images.set(key, isolates);
+  if (images.size > MOST_IMAGES) images.delete(images.keys().next().value!);
+  return isolates;
+}
+
+/** The checks' interpreter never runs learner code, so it stays warm while the lab is the same. */
+async function checksIsolate(image: Image): Promise<Isolate> {
+  const key = JSON.stringify(image);
+  if (checks?.key !== key) {
+    checks?.isolate.end();
+    checks = { key, isolate: await isolatesOf(image).start({ isolated: true }) };
+  }
+  return checks.isolate;
+}
+
+async function run(learner: Isolate, request: Request): Promise<object> {
+  const output: Output[] = [];
+  learner.onNotice = (notice) => {
+    if (notice.type !== "event") return;
+    const event: Event = JSON.parse(notice.event);
+    if (event.type === "checkpoint") tell({ at: event.at });
+    else output.push(event);
+  };
+  tell({ at: "", step: true });
+  const payload = encodeJson(request);
+  const reply = await learner.guest.call({ type: "call", name: "handle", payload });
+  return { reply: decodeJson(reply), output };
+}
+
+async function check(learner: Isolate, checker: Isolate, request: Request): Promise<object> {
+  const lost = Promise.withResolvers<never>();
+  let at = "";
+  learner.onNotice = (notice) => {
+    const event: Event | undefined = notice.type === "event" ? JSON.parse(notice.event) : undefined;
+    // Only the checks' side starts a new step, so a learner cannot wind the clock back.
+    if (event?.type === "checkpoint") {
+      tell({ at: `${at}\n${String(event.at).slice(0, MOST_CHECKPOINT_LETTERS)}` });
+    }
+  };
+  checker.onNotice = (notice) => {
+    if (notice.type === "exchange") {
+      tell({ step: true });
+      learner.guest.call({ type: "call", name: "serve", payload: notice.payload })
+        .then((reply) => checker.mailbox.put(reply))
+        .catch((error) => lost.reject(new GuestFault("crash", String(error))));
+      return;
+    }
+    const event: Event = JSON.parse(notice.event);
+    if (event.type === "checkpoint") tell({ at: at = event.at, step: true });
+  };
+  tell({ at, step: true });
+  const reply = checker.guest.call({ type: "call", name: "handle", payload: encodeJson(request) });
+  return { reply: decodeJson(await Promise.race([reply, lost.promise])) };
+}
+
+async function perform({ learnerImage, checksImage, request }: Job): Promise<object> {
+  let learner: Isolate | undefined;
+  try {
+    const checker = request.kind === "check" ? await checksIsolate(checksImage) : undefined;
+    learner = await isolatesOf(learnerImage).start();
+    return await (checker ? check(learner, checker, request) : run(learner, request));
+  } catch (error) {
+    const fault = error instanceof GuestFault ? error.fault : "crash";
+    return { fault, started: Boolean(learner), detail: String(error) };
+  } finally {
+    learner?.end();
+  }
+}
+
+tell({ token: Deno.env.get("FOLDLAB_SANDBOX_TOKEN") });
+// Jobs arrive one at a time. Reading goes on meanwhile, to notice that the grader has gone.
+let line = "";
+try {
+  for await (const text of connection.readable.pipeThrough(new TextDecoderStream())) {
+    line += text;
+    if (!text.endsWith("\n")) continue;
+    perform(JSON.parse(line)).then(tell);
+    line = "";
+  }
+} finally {
+  Deno.exit();
+}

@@ -1,0 +1,95 @@
+// A host's handle on one interpreter's worker.
+import {
+  type Fault,
+  type FromWorker,
+  isLibrary,
+  type Kit,
+  type Manifest,
+  type Role,
+  type ToWorker,
+} from "./messages.ts";
+
+export class GuestFault extends Error {
+  constructor(readonly fault: Fault, detail: string) {
+    super(detail);
+  }
+}
+
+export type Notice = Extract<FromWorker, { type: "event" | "need" | "exchange" }>;
+
+export class Guest {
+  onNotice: (notice: Notice) => void = () => {};
+  private waiting?: { resolve(answer: FromWorker): void; reject(reason: Error): void };
+  private ended?: Error;
+
+  constructor(private readonly worker: Worker) {
+    worker.onmessage = ({ data }: MessageEvent<FromWorker>) => {
+      if (this.ended) return;
+      try {
+        if (data.type === "fault") this.end(new GuestFault(data.fault, String(data.detail)));
+        else if (data.type === "ready" || data.type === "reply") this.waiting?.resolve(data);
+        else this.onNotice(data);
+      } catch (error) {
+        this.end(new GuestFault("crash", String(error)));
+      }
+    };
+    worker.onerror = (event) => {
+      event.preventDefault();
+      // An error with no message is a script that did not load.
+      this.end(new GuestFault(event.message ? "crash" : "download", String(event.message)));
+    };
+  }
+
+  /** Only one guest at a time may boot from a kit, as the heap is lent and not copied. */
+  async boot(kit: Kit, role: Role): Promise<void> {
+    const { snapshot } = kit;
+    const answer = await this.ask({ type: "boot", kit, role }, snapshot?.heap);
+    if (snapshot && answer.type === "ready") snapshot.heap = answer.heap;
+  }
+
+  async call(message: Exclude<ToWorker, { type: "boot" }>): Promise<Uint8Array> {
+    const answer = await this.ask(message);
+    if (answer.type === "reply" && answer.payload instanceof Uint8Array) return answer.payload;
+    throw new GuestFault("crash", "the interpreter sent something other than a reply");
+  }
+
+  end(reason: Error = new Error("the interpreter was ended")): void {
+    this.ended ??= reason;
+    this.worker.terminate();
+    this.waiting?.reject(this.ended);
+  }
+
+  private ask(message: ToWorker, transfer: Transferable[] = []): Promise<FromWorker> {
+    if (this.ended) return Promise.reject(this.ended);
+    this.worker.postMessage(message, transfer);
+    return new Promise((resolve, reject) => {
+      this.waiting = { resolve, reject };
+    });
+  }
+}
+
+export interface Store {
+  bytes(blob: string): Promise<ArrayBuffer>;
+  module(blob: string): Promise<WebAssembly.Module>;
+}
+
+export async function assembleKit(manifest: Manifest, store: Store): Promise<Kit> {
+  const bytes = async (blob: string) => new Uint8Array(await store.bytes(blob));
+  const loadSnapshot = async (parts: NonNullable<Manifest["snapshot"]>) => {
+    const [state, stubs, ...heap] = await Promise.all([
+      bytes(parts.state),
+      store.module(parts.stubs),
+      ...parts.heap.map((blob) => store.bytes(blob)),
+    ]);
+    return { state, stubs, heap };
+  };
+  const [core, snapshot, index, ...loaded] = await Promise.all([
+    store.module(manifest.core),
+    manifest.snapshot && loadSnapshot(manifest.snapshot),
+    bytes(manifest.index),
+    ...(manifest.first ?? []).map(async (blob) =>
+      [blob, await (isLibrary(blob) ? store.module(blob) : bytes(blob))] as const
+    ),
+  ]);
+  return { core, snapshot, index, loaded: new Map(loaded) };
+}

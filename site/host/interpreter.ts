@@ -1,0 +1,177 @@
+// The page's interpreter: loads the runtime, queues requests, and replaces a worker that is lost.
+import { assembleKit, Guest, GuestFault } from "./guest.ts";
+import { decodeJson, encodeJson, type Kit, type Manifest } from "./messages.ts";
+import type { Event, Loss, Output, Replies, Request } from "./protocol.ts";
+
+export type State =
+  | { phase: "loading"; loaded: number; total: number }
+  | { phase: "ready" }
+  | { phase: "failed"; detail: string };
+
+export interface Options {
+  manifest: URL;
+  worker: URL;
+  onState(state: State): void;
+}
+
+export class Stopped extends Error {}
+
+const MOST_LOSSES = 8;
+// Python raises its own alarm at the limit. The worker is ended only if that goes unheard.
+const hardLimitMs = (seconds: number) => (seconds * 1.25 + 2) * 1000;
+
+export class Interpreter {
+  private kit?: Kit;
+  private plain = false;
+  private guest: Promise<Guest>;
+  private queue: Promise<unknown> = Promise.resolve();
+  private stopper = new AbortController();
+  private onRetry?: () => void;
+
+  constructor(private readonly options: Options) {
+    this.guest = this.start();
+  }
+
+  request<R extends Request>(
+    request: R,
+    onOutput: (output: Output) => void = () => {},
+    onRestart: () => void = () => {},
+  ): Promise<Replies[R["kind"]]> {
+    const { signal } = this.stopper;
+    const reply = this.queue.then(() => this.perform(request, signal, onOutput, onRestart));
+    this.queue = reply.catch(() => {});
+    return new Promise((resolve, reject) => {
+      const stop = () => reject(signal.reason);
+      signal.addEventListener("abort", stop);
+      reply.then((bytes) => resolve(decodeJson(bytes)), reject)
+        .finally(() => signal.removeEventListener("abort", stop));
+    });
+  }
+
+  /** End the running request and drop the queued ones. */
+  stop(): void {
+    this.stopper.abort(new Stopped());
+    this.stopper = new AbortController();
+  }
+
+  retry(): void {
+    this.onRetry?.();
+  }
+
+  private async perform(
+    request: Request,
+    signal: AbortSignal,
+    onOutput: (output: Output) => void,
+    onRestart: () => void,
+  ): Promise<Uint8Array> {
+    const losses: Loss[] = [];
+    for (;;) {
+      const guest = await this.guest;
+      signal.throwIfAborted();
+      const overdue = new Error("the time limit passed");
+      const stop = () => guest.end(signal.reason);
+      let at = "";
+      let timer: ReturnType<typeof setTimeout> | undefined;
+      guest.onNotice = (notice) => {
+        if (notice.type !== "event") return;
+        const event: Event = JSON.parse(notice.event);
+        if (event.type !== "checkpoint") return onOutput(event);
+        at = event.at;
+        clearTimeout(timer);
+        if (request.kind === "check") {
+          timer = setTimeout(() => guest.end(overdue), hardLimitMs(request.seconds));
+        }
+      };
+      signal.addEventListener("abort", stop);
+      try {
+        const payload = encodeJson({ ...request, losses });
+        return await guest.call({ type: "call", name: "handle", payload });
+      } catch (error) {
+        this.guest = this.start(error);
+        signal.throwIfAborted();
+        if (error === overdue) losses.push({ at, reason: "time" });
+        else if ((error as GuestFault).fault === "crash") losses.push({ at, reason: "crash" });
+        if (losses.length > MOST_LOSSES) throw error;
+        onRestart();
+      } finally {
+        clearTimeout(timer);
+        signal.removeEventListener("abort", stop);
+      }
+    }
+  }
+
+  /** Resolves once a worker is ready, however many retries that takes. */
+  private async start(lastFault?: unknown): Promise<Guest> {
+    await this.recover(lastFault);
+    for (;;) {
+      // A blob worker inherits the page's Content-Security-Policy; one from a URL would have none.
+      const script = `import ${JSON.stringify(this.options.worker.href)};`;
+      const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+      const guest = new Guest(new Worker(address, { type: "module" }));
+      try {
+        this.kit ??= await this.download();
+        await guest.boot(this.kit, { supply: new URL(".", this.options.manifest).href });
+        this.options.onState({ phase: "ready" });
+        return guest;
+      } catch (error) {
+        guest.end();
+        this.kit = undefined;
+        const restoring = error instanceof GuestFault && error.fault === "restore";
+        await this.recover(restoring ? error : new GuestFault("download", String(error)));
+      } finally {
+        URL.revokeObjectURL(address);
+      }
+    }
+  }
+
+  private async recover(error: unknown): Promise<void> {
+    if (!(error instanceof GuestFault)) return;
+    if (error.fault === "restore") {
+      this.plain = true;
+      if (this.kit) this.kit.snapshot = null;
+    } else if (error.fault === "download") {
+      this.options.onState({ phase: "failed", detail: error.message.split("\n")[0]! });
+      await new Promise<void>((resolve) => this.onRetry = resolve);
+      this.options.onState({ phase: "loading", loaded: 0, total: 1 });
+    }
+  }
+
+  private async download(): Promise<Kit> {
+    const failure = new AbortController();
+    const get = async (url: URL) => {
+      const response = await fetch(url, { signal: failure.signal });
+      if (!response.ok) throw new Error(`${url.pathname}: HTTP ${response.status}`);
+      return response;
+    };
+    const manifest: Manifest = await (await get(this.options.manifest)).json();
+    if (this.plain) manifest.snapshot = null;
+
+    const progress = { phase: "loading" as const, loaded: 0, total: manifest.downloadBytes ?? 1 };
+    const inflate = async (blob: string) => {
+      const counter = new TransformStream<Uint8Array<ArrayBuffer>, BufferSource>({
+        transform: (chunk, controller) => {
+          progress.loaded += chunk.length;
+          if (!failure.signal.aborted) this.options.onState({ ...progress });
+          controller.enqueue(chunk);
+        },
+      });
+      const { body } = await get(new URL(`${blob}.bin`, this.options.manifest));
+      const inflated = body!.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip"));
+      return new Response(inflated, { headers: { "Content-Type": "application/wasm" } });
+    };
+    const unusable = (blob: string) => (error: unknown): never => {
+      const ofSnapshot = blob === manifest.snapshot?.stubs;
+      const refused = ofSnapshot && error instanceof WebAssembly.CompileError;
+      throw refused ? new GuestFault("restore", String(error)) : error;
+    };
+    try {
+      return await assembleKit(manifest, {
+        bytes: async (blob) => (await inflate(blob)).arrayBuffer(),
+        module: (blob) => WebAssembly.compileStreaming(inflate(blob)).catch(unusable(blob)),
+      });
+    } catch (error) {
+      failure.abort();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,81 @@
+// Starts permission-less Deno isolates from the blobs in the cache.
+import process from "node:process";
+import { assembleKit, Guest, type Notice } from "./guest.ts";
+import type { Index } from "./files.ts";
+import { Mailbox } from "./mailbox.ts";
+import { decodeJson, isLibrary, type Kit, type Manifest, type Role } from "./messages.ts";
+
+export interface Image {
+  /** The file URL of the worker's script. */
+  script: string;
+  /** The folder that holds the blobs. */
+  blobs: string;
+  manifest: Manifest;
+}
+
+export interface Isolate {
+  guest: Guest;
+  mailbox: Mailbox;
+  onNotice: (notice: Exclude<Notice, { type: "need" }>) => void;
+  end(): void;
+}
+
+const CLOCK_TICK_MS = 50;
+
+// Isolates share compiled code, which cannot be written to, and nothing else.
+const compiled = new Map<string, WebAssembly.Module>();
+
+export class Isolates {
+  /** Each blob that an isolate has asked for. */
+  readonly used = new Set<string>();
+  private readonly kit: Promise<Kit>;
+  private readonly shipped: Set<string>;
+
+  constructor(private readonly image: Image) {
+    this.shipped = new Set(decodeJson<Index>(this.read(image.manifest.index)).blobs);
+    this.kit = assembleKit(image.manifest, {
+      bytes: (blob) => Promise.resolve(this.read(blob).buffer),
+      module: (blob) => Promise.resolve(this.compile(blob)),
+    });
+  }
+
+  async start(role: Omit<Role, "supply"> = {}): Promise<Isolate> {
+    const options = { type: "module", deno: { permissions: "none" } } as const;
+    const guest = new Guest(new Worker(this.image.script, options));
+    const mailbox = new Mailbox();
+    const born = processorMs();
+    const clock = setInterval(() => mailbox.clock = processorMs() - born, CLOCK_TICK_MS);
+    const isolate: Isolate = {
+      guest,
+      mailbox,
+      onNotice: () => {},
+      end: () => (clearInterval(clock), guest.end()),
+    };
+    const kit = await this.kit;
+    guest.onNotice = (notice) => {
+      if (notice.type !== "need") return isolate.onNotice(notice);
+      const { blob } = notice;
+      if (!this.shipped.has(blob)) throw new Error("the interpreter asked for an unknown file");
+      this.used.add(blob);
+      if (isLibrary(blob)) kit.loaded.set(blob, this.compile(blob));
+      mailbox.put(this.read(blob));
+    };
+    await guest.boot(kit, { ...role, supply: mailbox.buffer });
+    return isolate;
+  }
+
+  private read(blob: string): Uint8Array<ArrayBuffer> {
+    return Deno.readFileSync(`${this.image.blobs}/${blob}`);
+  }
+
+  private compile(blob: string): WebAssembly.Module {
+    if (!compiled.has(blob)) compiled.set(blob, new WebAssembly.Module(this.read(blob)));
+    return compiled.get(blob)!;
+  }
+}
+
+/** Limits count processor time, so a busy machine fails nobody. */
+function processorMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
