@@ -40,6 +40,7 @@ class Sandbox:
         return answer["reply"], answer["output"]
 
     def close(self) -> None:
+        """May be called from another thread. The next job starts a new process."""
         process, self._process = self._process, None
         if process:
             process.close()
@@ -57,11 +58,13 @@ class Sandbox:
             }
             if self._process and not self._process.is_fit():
                 self.close()
-            self._process = self._process or DenoProcess()
+            process = self._process = self._process or DenoProcess()
             try:
                 # Python raises its own alarm at the limit. This is for when that goes unheard.
-                return self._process.perform(job, step_seconds=seconds * 1.25 + 2)
+                return process.perform(job, step_seconds=seconds * 1.25 + 2)
             except BaseException as error:
+                if self._process is not process:
+                    raise SandboxError("The sandbox was closed during a job.") from error
                 self.close()
                 if isinstance(error, RestoreFailed) and self._snapshots:
                     self._snapshots = False
