@@ -1,8 +1,9 @@
 """`foldlab grade`"""
 
 import argparse
+import io
 import re
-import signal
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -54,7 +55,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every name
     scheme = scheme_of(load_lab(args.lab, broken_checks_ok=True))
     extras = _read_extras(args, scheme)
     ignored = [path for path in (args.output, args.roster, args.gradebook) if path]
@@ -91,10 +93,7 @@ def _read_extras(args: argparse.Namespace, scheme: Scheme) -> Extras:
     roster = read_roster(str(args.roster), args.roster.read_bytes()) if args.roster else []
     gradebook = None
     if args.gradebook:
-        if args.gradebook.resolve().parent == args.output.resolve() and args.gradebook.name in (
-            UPLOAD,
-            GRADES,
-        ):
+        if args.gradebook.resolve() in (args.output.resolve() / name for name in (UPLOAD, GRADES)):
             raise UserError(f"{args.gradebook} would be replaced. Give the sheet from the LMS.")
         content, titles = args.gradebook.read_bytes(), (scheme.title, scheme.lab)
         gradebook = read_gradebook(str(args.gradebook), content, args.column, titles)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from grader.errors import UserError
 from grader.marking.people import Person, loose_id, match_people
-from grader.marking.sheets import Row, Sheet, csv_text, heading, number_text, read_sheet
+from grader.marking.sheets import Row, Sheet, csv_text, heading, number_text, read_sheet, whole
 
 _MOODLE_ID = ("identifier", "id", "identifiant", "identificador")
 _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "cijfer")
@@ -87,7 +87,7 @@ def fill_gradebook(
     matched = match_people([person for person, _ in grades], [row for _, row in layout.people])
     columns = sorted({*layout.kept, target})
     rows = [[book.header[index] for index in columns]]
-    scales, replaced = set(), 0
+    scales, replaced, unscaled = set(), 0, False
     for number, (row, _) in enumerate(layout.people):
         if number not in matched:
             continue
@@ -98,11 +98,12 @@ def fill_gradebook(
             filled.left_out[person.student] = "The gradebook has them as excused, which was kept."
             continue
         maximum = book.column.maximum(row)
+        unscaled |= maximum is None
         if maximum and max_points and maximum != max_points:
             scales.add(maximum)
             points = points / max_points * maximum
         replaced += any(map(str.isdigit, row[target]))
-        cells = [_with_zeros(row[index], person) for index in range(len(book.header))]
+        cells = [_mended(row[index], person) for index in range(len(book.header))]
         cells[target] = number_text(round(points, 2))
         rows.append([cells[index] for index in columns])
     for number in sorted(set(range(len(grades))) - set(matched.values())):
@@ -111,6 +112,8 @@ def fill_gradebook(
             filled.left_out[person.student] = "No one row of the gradebook is clearly theirs."
     for maximum in sorted(scales):
         filled.notes.append(f"Scaled from {max_points:g} points to the gradebook's {maximum:g}.")
+    if unscaled:
+        filled.notes.append(f"The gradebook gives no maximum. Grades are out of {max_points:g}.")
     if replaced:
         filled.notes.append(f"Uploading replaces the grade that {replaced} of them already have.")
     filled.content, filled.rows = csv_text(rows).encode(), len(rows) - 1
@@ -127,8 +130,9 @@ def people_in(sheet: Sheet) -> dict[str, Person]:
     return {row.place: person for row, person in layout.people} if layout else {}
 
 
-def _with_zeros(cell: str, person: Person) -> str:
-    """Put back the leading zeros that Excel took from an id."""
+def _mended(cell: str, person: Person) -> str:
+    """Undo what a spreadsheet does to an id that it takes for a number."""
+    cell = whole(cell)
     same = (login for login in person.logins if cell.isdigit() and loose_id(login) == cell)
     return max([cell, *same], key=len)
 
@@ -156,9 +160,10 @@ def _canvas(sheet: Sheet) -> _Layout:
     names = [sheet.column(name) for name in ("student", "lastname", "firstname")]
     logins = [sheet.column(name) for name in ("sis user id", "sis login id")]
     user = sheet.column("id")
-    possible = next(
-        (row for row in sheet.rows if heading(row[min(identity)]) == "points possible"), None
-    )
+    titled = _titles(sheet, r"(.*?) *\(\d+\)")
+    # "Points Possible" is the row with numbers and no student, in any language.
+    unowned = (row for row in sheet.rows if not row[user])
+    possible = next((row for row in unowned if any(row[i][:1].isdigit() for i, _ in titled)), None)
     people = []
     for row in sheet.rows:
         if number := row.id(user):
@@ -169,7 +174,6 @@ def _canvas(sheet: Sheet) -> _Layout:
     def column(index: int, title: str) -> _Column:
         return _Column(index, title, lambda _: possible.number(index) if possible else None)
 
-    titled = _titles(sheet, r"(.*?) *\(\d+\)")
     return _Layout("canvas", people, [column(index, m[1]) for index, m in titled], identity)
 
 

@@ -25,8 +25,8 @@ Keys = Callable[[Person], Iterable[str]]
 
 def match_people(people: Sequence[Person], rows: Sequence[Person]) -> dict[int, int]:
     """Map the index of a row to the index of its person, by the surest evidence first."""
-    matched: dict[int, int] = {}
-    settled: set[int] = set()  # people who have a row, or who were found ambiguous
+    matched = _group_members(people, rows)
+    settled = set(matched.values())  # people who have a row, or who were found ambiguous
     contested: set[int] = set()
     for person_keys, row_keys in _EVIDENCE:
         index = defaultdict(set)
@@ -49,7 +49,7 @@ def match_people(people: Sequence[Person], rows: Sequence[Person]) -> dict[int, 
                 matched[row_number] = number
             else:
                 contested.add(row_number)
-    return matched | _group_members(people, rows, matched)
+    return matched
 
 
 def loose_id(text: str) -> str:
@@ -74,32 +74,21 @@ def _spellings(name: str) -> set[str]:
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
-def _same_name(one: str, other: str) -> bool:
-    return bool(_spellings(one) & _spellings(other))
-
-
 def _may_be(person: Person, row: Person) -> bool:
-    if not (person.platform == row.platform and person.platform_id and row.platform_id):
-        return True
-    # Moodle numbers groups and participants separately, so one number can mean either.
-    if person.platform == "moodle" and row.group and _same_name(person.name, row.group):
-        return False
-    return person.platform_id == row.platform_id
+    comparable = person.platform == row.platform and person.platform_id and row.platform_id
+    return not comparable or person.platform_id == row.platform_id
 
 
-def _group_members(
-    people: Sequence[Person], rows: Sequence[Person], matched: dict[int, int]
-) -> dict[int, int]:
-    free = set(range(len(people))) - set(matched.values())
-    groups = defaultdict(list)
-    for number in free:
-        if people[number].platform == "moodle":
-            groups[tuple(_words(people[number].name))].append(number)
+def _group_members(people: Sequence[Person], rows: Sequence[Person]) -> dict[int, int]:
+    """Moodle numbers groups apart from participants, so only the name shows that it is a group."""
+    named = defaultdict(list)
+    for number, person in enumerate(people):
+        if person.platform == "moodle":
+            named[tuple(_words(person.name))].append(number)
     return {
         number: owners[0]
         for number, row in enumerate(rows)
-        if row.group and number not in matched
-        if len(owners := groups.get(tuple(_words(row.group)), [])) == 1
+        if row.group and len(owners := named.get(tuple(_words(row.group)), [])) == 1
     }
 
 

@@ -25,7 +25,7 @@ def read_roster(name: str, content: bytes) -> list[Person]:
         raise UserError(f"{name} lists no students")
     first_seen: dict[str, tuple[str, Person]] = {}
     for place, person in listed.items():
-        if not person.student:
+        if not any(map(str.isalnum, person.student)):
             raise UserError(f"{place} has no student id")
         earlier, same = first_seen.setdefault(person.student.casefold(), (place, person))
         if same != person:

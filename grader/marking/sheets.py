@@ -25,7 +25,7 @@ class Row:
     cells: list[str]
 
     def __getitem__(self, column: int | None) -> str:
-        return "" if column is None else _GUARD.sub(r"\1", self.cells[column].strip())
+        return "" if column is None else _GUARD.sub(r"\1", self.cells[column]).strip()
 
     def id(self, column: int | None) -> str:
         if _ROUNDED_ID.fullmatch(self[column]):
@@ -33,7 +33,7 @@ class Row:
                 f"{self.place}: a spreadsheet has rounded an id to {self[column]}. "
                 "Start from the original file, and format that column as text."
             )
-        return self[column]
+        return whole(self[column])
 
     def number(self, column: int | None) -> float | None:
         """None for an empty cell."""
@@ -62,6 +62,11 @@ def heading(cell: str) -> str:
     return " ".join(cell.replace("_", " ").casefold().split())
 
 
+def whole(cell: str) -> str:
+    """An id without the ".0" that a column of numbers gives it."""
+    return re.sub(r"^(\d{3,})[.,]0$", r"\1", cell)
+
+
 def read_sheet(
     name: str, content: bytes, is_header: Callable[[list[str]], bool], expected: str
 ) -> Sheet:
@@ -77,10 +82,12 @@ def read_sheet(
         for number, line in zip(range(_TITLE_ROWS), io.StringIO(text, newline=""), strict=False):
             cells = _split(line, delimiter)
             if is_header([heading(cell) for cell in cells]):
-                candidates.append((-sum(map(bool, cells)), -len(cells), number, delimiter))
+                filled = sum(map(bool, cells))
+                # A row of one cell is the header only if nothing better follows: it may be a title.
+                candidates.append((filled == 1, number, -filled, delimiter))
     if not candidates:
         raise UserError(f"{name} has no header row with {expected}")
-    *_, start, delimiter = min(candidates, key=lambda candidate: candidate[:3])
+    _, start, _, delimiter = min(candidates, key=lambda candidate: candidate[:3])
     lines = io.StringIO(text, newline="").readlines()[start:]
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
     rows = []

@@ -29,7 +29,7 @@ _OTHER_KINDS = {
 }
 _PYTHON_NAME = re.compile(r"\.py(\.txt)?$", re.IGNORECASE)
 _PYTHON_LINE = re.compile(r"^(import \w|from [\w.]+ import |def \w+\(|\w+ = )", re.MULTILINE)
-_ANSWER_MARK = re.compile(r"\s*<!-- *answer: *(\S+?) *-->")
+_ANSWER_MARK = re.compile(r"\s*<!--\s*answer:\s*(\S+?)\s*-->")
 _COLAB_LOST_CELL = re.compile(r"^# Commented out IPython magic.*\n# %%\w", re.MULTILINE)
 
 
