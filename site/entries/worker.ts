@@ -66,15 +66,15 @@ async function start(kit: Kit, { supply, isolated = false, recording }: Role): P
   });
 
   const host = {
-    isolated,
     emit: (event: string) => send({ type: "event", event }),
     exchange: (payload: Uint8Array) => ask({ type: "exchange", payload }),
     alarm: (seconds: number) => void (deadline = seconds > 0 ? now() + seconds * 1000 : Infinity),
   };
   const enter = pyodide.pyimport("grader.runtime.guest.bridge").enter as (
-    ...args: [string, Uint8Array, typeof host]
+    ...args: unknown[]
   ) => Uint8Array;
-  call = (name, payload) => enter(name, payload, host);
+  const askHost = (service: keyof typeof host, argument: never) => host[service](argument);
+  call = (name, payload) => enter(name, payload, isolated, askHost);
   dump = () => recorder!.dump(module);
 
   const heap = kit.snapshot?.heap ?? [];

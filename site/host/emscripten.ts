@@ -58,8 +58,7 @@ export interface FileSystem {
 }
 
 export interface Pyodide {
-  pyimport(name: string): { call: unknown } & Record<string, unknown>;
-  runPython(code: string): unknown;
+  pyimport(name: string): Record<string, unknown>;
   setInterruptBuffer(buffer: { 0: number }): void;
 }
 
@@ -70,7 +69,7 @@ export interface EmscriptenModule {
   HEAPU8: Uint8Array;
   HEAPU32: Uint32Array;
   API: {
-    makeSnapshot(): Uint8Array;
+    makeSnapshot(serialize: (held: object) => unknown): Uint8Array;
     restoreSnapshot(snapshot: Uint8Array): unknown;
     finalizeBootstrap(restored?: unknown): Pyodide;
     initializeStreams(stdin: () => null, stdout: () => void, stderr: () => void): void;

@@ -20,7 +20,9 @@ export class Recorder {
   /** The state as JSON, preceded by its length and followed by the memory. */
   dump(module: EmscriptenModule): Uint8Array {
     wipeUnusedMemory(module);
-    const snapshot = module.API.makeSnapshot();
+    const snapshot = module.API.makeSnapshot((held) => {
+      throw new Error(`Python still holds JavaScript: ${held} ${Object.keys(held)}`);
+    });
     const headerBytes = snapshot.length - module.HEAPU8.length;
     const state: Omit<SnapshotState, "stretches"> & { staticBytes: number } = {
       header: btoa(String.fromCharCode(...snapshot.subarray(0, headerBytes))),

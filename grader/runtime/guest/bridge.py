@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import sys
 from typing import Any
 
 from pyodide.ffi import to_js
@@ -12,34 +11,28 @@ class WorkerHost:
     """`grader.core.protocol.Host`. Between calls it holds no JavaScript, which no snapshot can."""
 
     isolated = False
-    worker: Any = None
+    ask: Any = None
 
     def emit(self, event: str) -> None:
-        self.worker.emit(event)
+        self.ask("emit", event)
 
     def exchange(self, message: bytes) -> bytes:
-        return bytes(self.worker.exchange(to_js(message)).to_bytes())
+        return bytes(self.ask("exchange", to_js(message)).to_bytes())
 
     def alarm(self, seconds: float) -> None:
-        self.worker.alarm(seconds)
+        self.ask("alarm", seconds)
 
 
 _host = WorkerHost()
-_arrived = False
 
 
-def enter(name: str, payload: Any, worker: Any) -> object:
-    global _arrived
-    if not _arrived:
-        # A restored interpreter may have more packages than its snapshot had.
-        sys.path_importer_cache.clear()
-        _arrived = name != "warm_up"
-    _host.worker, _host.isolated = worker, worker.isolated
+def enter(name: str, payload: Any, isolated: bool, ask: Any) -> object:
+    _host.ask, _host.isolated = ask, isolated
     try:
         return to_js(_call(name, payload.to_bytes()))
     finally:
-        worker.alarm(0)
-        _host.worker = None
+        _host.alarm(0)
+        _host.ask = None
 
 
 def _call(name: str, payload: bytes) -> bytes:

@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import linecache
+import site
 import sys
 import warnings
 
@@ -22,6 +23,10 @@ def _numpy() -> None:
 
 
 def _sklearn() -> None:
+    import threadpoolctl
+
+    # There is one thread, and its search for thread pools would keep JavaScript objects alive.
+    threadpoolctl.ThreadpoolController._load_libraries = lambda self: None
     for name in _SKLEARN.split():
         importlib.import_module(f"sklearn.{name}")
     from sklearn import datasets, linear_model, model_selection, neighbors, pipeline, preprocessing
@@ -71,6 +76,8 @@ def warm_up(imports: list[str], host: Host) -> None:
                 exercise()
     entry.warm_up(host)
     linecache.clearcache()
+    # A restored interpreter may have more packages than this one.
+    sys.path_importer_cache.pop(site.getsitepackages()[0])
     gc.collect()
     # The collector would otherwise walk, and so copy, every page of the snapshot.
     gc.freeze()
