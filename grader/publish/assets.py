@@ -1,0 +1,37 @@
+"""Files named by their content, so that they are shared and can be cached for good."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.files import ASSETS, sha256
+
+FOLDER = "assets"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A bundled script or style sheet. Paths here start at the site's root."""
+
+    file: str
+    imports: tuple[str, ...]  # what it cannot start without
+
+
+class Assets:
+    def __init__(self, site: Path) -> None:
+        self._site = site
+        shutil.copytree(ASSETS / "page", site / FOLDER, copy_function=shutil.copyfile)
+        self.bundle = sorted(f"{FOLDER}/{path.name}" for path in (site / FOLDER).iterdir())
+        self.entries = {
+            name: Entry(f"{FOLDER}/{file}", tuple(f"{FOLDER}/{each}" for each in imports))
+            for name, (file, *imports) in json.loads((ASSETS / "page.json").read_bytes()).items()
+        }
+
+    def add(self, content: bytes, suffix: str) -> str:
+        name = f"{FOLDER}/{sha256(content)[:20]}{suffix}"
+        (self._site / name).write_bytes(content)
+        return name
+
+    def add_json(self, value: object) -> str:
+        return self.add(json.dumps(value, ensure_ascii=False, sort_keys=True).encode(), ".json")

@@ -1,0 +1,113 @@
+"""The languages of the page: ours, and those that a course adds or amends."""
+
+import difflib
+import functools
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import babel
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from grader.course.model import Course
+from grader.errors import UserError
+from grader.files import ASSETS
+
+_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+@dataclass(frozen=True)
+class Locale:
+    code: str
+    name: str
+    direction: str
+    interface: Mapping[str, str]  # key -> text
+    messages: Mapping[str, str] = field(default_factory=dict)  # the core's template -> text
+
+    def text(self, key: str, **args: object) -> str:
+        return _PLACEHOLDER.sub(lambda found: str(args[found[1]]), self.interface[key])
+
+
+class _LocaleFile(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = ""
+    direction: Literal["ltr", "rtl"] | None = None
+    interface: dict[str, str] = {}
+    messages: dict[str, str] = {}
+
+
+def load_locales(course: Course) -> dict[str, Locale]:
+    """Every language that the site is built in, the course's own first."""
+    locales = dict(_built_in())
+    for path in sorted((course.folder / "locales").glob("[!.]*")):
+        if path.suffix != ".toml" or not re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", path.stem):
+            raise UserError(f"{path}: name it by its language code, such as es.toml or pt-BR.toml.")
+        locales[path.stem] = _read(path, locales.get(path.stem) or _untranslated(path.stem))
+    codes = [course.language, *sorted({*locales, *course.languages} - {course.language})]
+    return {code: locales.get(code) or _untranslated(code) for code in codes}
+
+
+def placeholders(text: str) -> set[str]:
+    return set(_PLACEHOLDER.findall(text))
+
+
+@functools.cache
+def _english() -> Locale:
+    file = _parse(ASSETS / "locales" / "en.toml")
+    return Locale("en", file.name, "ltr", file.interface)
+
+
+@functools.cache
+def _built_in() -> Mapping[str, Locale]:
+    paths = (ASSETS / "locales").glob("*.toml")
+    return {path.stem: _read(path, _english()) for path in paths}
+
+
+def _untranslated(code: str) -> Locale:
+    try:
+        known = babel.Locale.parse(code, sep="-")
+    except (ValueError, babel.UnknownLocaleError):
+        return Locale(code, code, "ltr", _english().interface)
+    return Locale(code, known.display_name or code, known.text_direction, _english().interface)
+
+
+def _parse(path: Path) -> _LocaleFile:
+    try:
+        return _LocaleFile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+        raise UserError(f"{path}: {'; '.join(faults)}") from None
+
+
+def _read(path: Path, fallback: Locale) -> Locale:
+    file, english = _parse(path), _english().interface
+    interface = {key: text for key, text in file.interface.items() if text.strip()}
+    messages = {key: text for key, text in file.messages.items() if text.strip()}
+    faults = [
+        f'"{key}" is not an interface key.'
+        + "".join(f' Did you mean "{near}"?' for near in difflib.get_close_matches(key, english, 1))
+        for key in sorted(interface.keys() - english.keys())
+    ]
+    pairs = [(key, english[key], text) for key, text in interface.items() if key in english]
+    pairs += [(template, template, text) for template, text in messages.items()]
+    for key, original, text in pairs:
+        if placeholders(text) != placeholders(original):
+            wanted = ", ".join(f"{{{name}}}" for name in sorted(placeholders(original))) or "none"
+            faults.append(f'"{key}" must keep the placeholders of the English text: {wanted}.')
+    if faults:
+        raise UserError("\n".join(f"{path}: {fault}" for fault in faults))
+    return Locale(
+        path.stem,
+        file.name or fallback.name,
+        file.direction or fallback.direction,
+        {**fallback.interface, **interface},
+        {**fallback.messages, **messages},
+    )

@@ -1,0 +1,46 @@
+"""Build a course's static site. Nothing is published but what this package names."""
+
+import shutil
+from pathlib import Path
+
+from grader.course.model import Course, Lab
+from grader.errors import UserError
+from grader.files import ASSETS
+from grader.publish import assets
+from grader.publish.locales import load_locales
+from grader.publish.output import replacing
+from grader.publish.pages import Materials, Pages
+from grader.runtime.draws import PUBLIC, pick_draw
+from grader.runtime.export import export_runtime
+from grader.runtime.sandbox import Sandbox
+
+RUNTIME = "runtime"
+
+
+def build_site(course: Course, output: Path, sandbox: Sandbox, server: str | None = None) -> None:
+    """`server` is the hand-in service's URL, absolute or relative to the site's root."""
+    locales = load_locales(course)
+    for lab in course.labs:
+        if lab.slug.lower() in {assets.FOLDER, RUNTIME, *map(str.lower, locales)}:
+            raise UserError(f"{lab.folder}: the site needs the name {lab.slug}. Rename the folder.")
+    with replacing(output) as site:
+        pages = Pages(course, locales, site, server)
+        for lab in course.labs:
+            pages.write_lab(lab, _publish_materials(lab, site, pages.assets, sandbox))
+        pages.write_front()
+        shutil.copyfile(ASSETS / "service-worker.js", site / "service-worker.js")
+
+
+def _publish_materials(lab: Lab, site: Path, store: assets.Assets, sandbox: Sandbox) -> Materials:
+    draw = pick_draw(sandbox, lab.environment, lab.check_request(lab.solution), PUBLIC)
+    (site / RUNTIME).mkdir(exist_ok=True)
+    probe = lab.check_request(lab.solution, draw=draw)
+    runtime = export_runtime(lab.environment, site / RUNTIME, probe)
+    return Materials(
+        manifest=f"{RUNTIME}/{runtime.manifest}",
+        worker=f"{RUNTIME}/{runtime.worker}",
+        runtime=[f"{RUNTIME}/{name}" for name in runtime.files],
+        # The page fills in the code, and the data from files of their own.
+        request=store.add_json({**lab.check_request("", draw=draw), "files": {}}),
+        data={path: store.add(content, ".dat") for path, content in lab.data.items()},
+    )

@@ -1,0 +1,34 @@
+// The course's front page.
+import { byId, closeMenusOnLeave, el, icon } from "../../page/dom.ts";
+import { keepOffline } from "../../page/offline.ts";
+import { WorkStore } from "../../page/store.ts";
+import { rich, t } from "../../page/text.ts";
+import { offerTransfer } from "../../page/transfer.ts";
+
+function showProgress(): void {
+  const cards = [...document.querySelectorAll<HTMLElement>("[data-lab]")];
+  let done = 0;
+  for (const card of cards) {
+    const { savedAt, best, quizPassed } = new WorkStore(card.dataset.lab!).work;
+    const solved = best !== null && best.score >= best.max;
+    const finished = solved && (quizPassed || !("hasQuiz" in card.dataset));
+    if (finished) done++;
+    card.classList.toggle("finished", finished);
+    card.querySelector(".lab-state")!.replaceChildren(
+      finished
+        ? el("span", { class: "badge good" }, icon("tick"), t("finished"))
+        : el("span", { class: "badge" }, savedAt ? t("started") : t("not_started")),
+      best ? el("span", {}, rich("best_score", { score: `${best.score} / ${best.max}` })) : "",
+      quizPassed ? el("span", {}, t("quiz_passed")) : "",
+    );
+  }
+  byId<HTMLProgressElement>("course-progress").value = done;
+  byId("course-count").textContent = t("labs_done", { done, total: cards.length });
+}
+
+addEventListener("pageshow", showProgress);
+addEventListener("storage", showProgress);
+showProgress();
+closeMenusOnLeave();
+offerTransfer((slug) => new WorkStore(slug), showProgress);
+keepOffline();

@@ -1,0 +1,45 @@
+// Answers from the offline copy, which `page/offline.ts` writes and this worker only reads.
+import { cacheName } from "../page/cache-name.ts";
+
+interface FetchEvent extends Event {
+  request: Request;
+  respondWith(response: Promise<Response>): void;
+}
+const worker = globalThis as unknown as {
+  registration: ServiceWorkerRegistration;
+  clients: { claim(): Promise<void> };
+  skipWaiting(): Promise<void>;
+};
+
+const CONTENT_NAMED = /(^(assets|runtime)|\/images)\/[^/]+$/;
+const PATIENCE_MS = 4000;
+const { scope } = worker.registration;
+
+const kept = (url: string) =>
+  caches.match(url, { cacheName: cacheName(scope), ignoreSearch: true, ignoreVary: true });
+
+/** The newest page if the network gives it promptly, so that an update arrives on this visit. */
+async function page(request: Request): Promise<Response> {
+  const fresh = fetch(request, { cache: "no-cache" });
+  const { origin, pathname } = new URL(request.url);
+  const copy = await kept(origin + pathname.replace(/\/$/, "/index.html")).catch(() => undefined);
+  if (!copy) return fresh;
+  return Promise.race([
+    fresh.then((response) => response.status >= 500 ? copy : response, () => copy),
+    new Promise<Response>((resolve) => setTimeout(resolve, PATIENCE_MS, copy)),
+  ]);
+}
+
+async function asset(request: Request): Promise<Response> {
+  return await kept(request.url).catch(() => undefined) ?? fetch(request);
+}
+
+addEventListener("install", () => worker.skipWaiting());
+addEventListener("activate", () => worker.clients.claim());
+addEventListener("fetch", (untyped) => {
+  const event = untyped as FetchEvent;
+  const { request } = event;
+  if (request.method !== "GET" || !request.url.startsWith(scope)) return;
+  if (CONTENT_NAMED.test(request.url.slice(scope.length))) event.respondWith(asset(request));
+  else if (request.mode === "navigate") event.respondWith(page(request));
+});

@@ -1,0 +1,53 @@
+// Help with typing, which the first view of the page can do without.
+import {
+  acceptCompletion,
+  autocompletion,
+  closeBrackets,
+  closeBracketsKeymap,
+  type CompletionContext,
+  type CompletionResult,
+  moveCompletionSelection,
+  selectedCompletion,
+} from "@codemirror/autocomplete";
+import { bracketMatching, syntaxTree } from "@codemirror/language";
+import { type Extension, Prec } from "@codemirror/state";
+import { type EditorView, keymap } from "@codemirror/view";
+import type { Completion } from "./python.ts";
+
+const PROSE = ["Comment", "String", "FormatString"];
+
+export function assist(live: (before: string) => Promise<Completion[]>): Extension {
+  async function complete(context: CompletionContext): Promise<CompletionResult | null> {
+    const { state, pos, explicit } = context;
+    if (PROSE.includes(syntaxTree(state).resolveInner(pos, -1).name)) return null;
+    if (!explicit && !context.matchBefore(/[\p{L}_\])]\w*\.?/u)) return null;
+    const from = context.matchBefore(/[\p{L}\w]*/u)?.from ?? pos;
+    const options = await live(state.sliceDoc(0, pos));
+    // The interpreter knows only the names that have been run, and may be loading or busy.
+    if (state.sliceDoc(from - 1, from) !== ".") {
+      const known = new Set(options.map(({ label }) => label));
+      syntaxTree(state).iterate({
+        enter(node) {
+          if (node.name !== "VariableName" || node.from === from) return;
+          const label = state.sliceDoc(node.from, node.to);
+          if (!known.has(label)) options.push({ label, type: "variable" });
+          known.add(label);
+        },
+      });
+    }
+    return { from, options, validFor: /^[\p{L}\w]+$/u };
+  }
+
+  function acceptFirst(view: EditorView): boolean {
+    if (!selectedCompletion(view.state)) moveCompletionSelection(true)(view);
+    return acceptCompletion(view);
+  }
+
+  return [
+    bracketMatching(),
+    closeBrackets(),
+    // With nothing selected at first, Enter still starts a new line.
+    autocompletion({ override: [complete], selectOnOpen: false, icons: false }),
+    Prec.high(keymap.of([{ key: "Tab", run: acceptFirst }, ...closeBracketsKeymap])),
+  ];
+}

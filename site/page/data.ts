@@ -1,0 +1,46 @@
+// What the site builder (`grader/publish/pages.py`) puts in a page. Paths start at the site's root.
+
+export interface LabData {
+  slug: string;
+  version: string;
+  title: string;
+  language: string;
+  starter: string;
+  request: string;
+  files: Record<string, string>;
+  messages: string;
+  checkTitles: Record<string, string>;
+  advice: Record<string, string>;
+  written: { id: string; text: string }[];
+}
+
+export interface PageData {
+  root: string;
+  course: string;
+  labs: string[];
+  interface: Record<string, string>;
+  /** The files and the other pages to keep for offline use. */
+  needs: string[];
+  related: string[];
+  /** A file that lists the interpreter's files. */
+  runtime?: string;
+  service: { url: string; module: string } | null;
+  lab?: LabData;
+}
+
+export function dataOf(source: Document): PageData {
+  return JSON.parse(source.getElementById("page-data")!.textContent!);
+}
+
+export const page = dataOf(document);
+/** For the modules of a lab's page: the front page has none. */
+export const lab = page.lab!;
+export const root = new URL(page.root, location.href);
+
+export const siteUrl = (path: string) => new URL(path, root).href;
+
+export async function fetchFile(path: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(siteUrl(path), init);
+  if (!response.ok) throw new Error(`${path}: HTTP ${response.status}`);
+  return response;
+}

@@ -1,0 +1,54 @@
+// Ties the learner's editor to the store, so that no change to the code is beyond recall.
+import { lab } from "./data.ts";
+import { byId, type Child } from "./dom.ts";
+import { Editor } from "./editor.ts";
+import { notify, withdraw } from "./notices.ts";
+import type { WorkStore } from "./store.ts";
+import { t } from "./text.ts";
+
+const VERSION_EVERY_MS = 120_000;
+const LARGE_DELETION = 20;
+
+export function openDraft(store: WorkStore, onRun: () => void): Editor {
+  // Code that is still an old starter, untouched, has nothing of the learner's to keep.
+  const current = () => {
+    const { code, starter } = store.work;
+    return code === null || code === starter ? lab.starter : code;
+  };
+  let lastKept = 0;
+  const editor = new Editor({
+    parent: byId("editor"),
+    label: t("your_code"),
+    code: current(),
+    onRun,
+    onEdit(code, before, deleted) {
+      const fresh = before === lab.starter;
+      if (!fresh && (deleted >= LARGE_DELETION || Date.now() - lastKept > VERSION_EVERY_MS)) {
+        store.keep("edit", before);
+        lastKept = Date.now();
+      }
+      withdraw("file");
+      store.update(fresh ? { code, starter: lab.starter } : { code });
+    },
+  });
+  store.subscribe(() => editor.code = current());
+  return editor;
+}
+
+/** Put other code in the editor, keeping the old as a version and offering to undo. */
+export function replaceCode(
+  store: WorkStore,
+  code: string,
+  text: Child,
+  starter = store.work.starter || lab.starter,
+): void {
+  const before = { code: store.work.code, starter: store.work.starter };
+  store.keep("replaced");
+  store.update({ code, starter });
+  const undo = () => {
+    store.keep("replaced");
+    store.update(before);
+    withdraw("file");
+  };
+  notify({ topic: "file", text, actions: { [t("undo")]: undo } });
+}

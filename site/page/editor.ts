@@ -1,0 +1,147 @@
+// A Python editor. Completion and bracket closing (`assist.ts`) join it once they have loaded.
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { pythonLanguage } from "@codemirror/lang-python";
+import { indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
+import {
+  Decoration,
+  type DecorationSet,
+  EditorView,
+  highlightActiveLine,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+} from "@codemirror/view";
+import { classHighlighter } from "@lezer/highlight";
+import { StyleModule } from "style-mod";
+import { t } from "./text.ts";
+
+// CodeMirror gives a document a <style> element, which our Content-Security-Policy forbids. A root
+// without a head gets an adopted style sheet instead.
+const headless = {
+  ownerDocument: document,
+  get adoptedStyleSheets() {
+    return document.adoptedStyleSheets;
+  },
+  set adoptedStyleSheets(sheets) {
+    document.adoptedStyleSheets = sheets;
+  },
+} as unknown as ShadowRoot;
+const mount = StyleModule.mount;
+StyleModule.mount = (_root, modules) => mount(headless, modules);
+
+const markLine = StateEffect.define<number | null>();
+const markedLine = StateField.define<DecorationSet>({
+  create: () => Decoration.none,
+  update(marks, { changes, effects, state, startState }) {
+    const effect = effects.find((each) => each.is(markLine));
+    if (effect) {
+      if (!effect.value || effect.value > state.doc.lines) return Decoration.none;
+      const { from } = state.doc.line(effect.value);
+      return Decoration.set(Decoration.line({ class: "cm-faulty" }).range(from));
+    }
+    if (!marks.size) return marks;
+    const { from, to } = startState.doc.lineAt(marks.iter().from);
+    return changes.touchesRange(from, to) ? Decoration.none : marks.map(changes);
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+// Tab indents only once the learner has typed or clicked here, and Escape undoes that. So someone
+// who is tabbing through the page passes straight on.
+const UNTIL_A_KEY_IS_PRESSED = 1e9;
+const noTabTrap = EditorView.domEventObservers({
+  focus: (_, view) => view.setTabFocusMode(UNTIL_A_KEY_IS_PRESSED),
+  click: (_, view) => view.setTabFocusMode(false),
+  keyup({ key }, view) {
+    if (key === "Escape") view.setTabFocusMode(UNTIL_A_KEY_IS_PRESSED);
+  },
+});
+
+export interface EditorOptions {
+  parent: HTMLElement;
+  label: string;
+  code: string;
+  /** Called for the learner's own edits, with the code before and how much of it was deleted. */
+  onEdit(code: string, before: string, deleted: number): void;
+  onRun(): void;
+}
+
+export class Editor {
+  readonly #view: EditorView;
+  #setting = false;
+
+  constructor({ parent, label, code, onEdit, onRun }: EditorOptions) {
+    parent.replaceChildren();
+    this.#view = new EditorView({
+      parent,
+      doc: code,
+      extensions: [
+        pythonLanguage,
+        syntaxHighlighting(classHighlighter),
+        indentUnit.of("    "),
+        indentOnInput(),
+        history(),
+        lineNumbers(),
+        highlightActiveLine(),
+        highlightSpecialChars({ addSpecialChars: /\u00a0/ }),
+        EditorView.lineWrapping,
+        markedLine,
+        noTabTrap,
+        keymap.of([
+          ...["Mod-Enter", "Ctrl-Enter"].map((key) => ({ key, run: () => (onRun(), true) })),
+          ...defaultKeymap,
+          ...historyKeymap,
+          indentWithTab,
+        ]),
+        EditorState.phrases.of({ Completions: t("completions") }),
+        EditorView.contentAttributes.of({
+          "aria-label": label,
+          "aria-describedby": "editor-keys",
+          tabindex: "0",
+        }),
+        EditorView.updateListener.of(({ docChanged, changes, state, startState }) => {
+          if (!docChanged || this.#setting) return;
+          let deleted = 0;
+          changes.iterChangedRanges((from, to) => deleted += to - from);
+          onEdit(state.doc.toString(), startState.doc.toString(), deleted);
+        }),
+      ],
+    });
+  }
+
+  get code(): string {
+    return this.#view.state.doc.toString();
+  }
+
+  set code(code: string) {
+    if (code === this.code) return;
+    const { state } = this.#view;
+    const insert = state.toText(code);
+    this.#setting = true;
+    this.#view.dispatch({
+      changes: { from: 0, to: state.doc.length, insert },
+      selection: { anchor: Math.min(state.selection.main.head, insert.length) },
+    });
+    this.#setting = false;
+  }
+
+  extend(extension: Extension): void {
+    this.#view.dispatch({ effects: StateEffect.appendConfig.of(extension) });
+  }
+
+  mark(line: number | null): void {
+    this.#view.dispatch({ effects: markLine.of(line) });
+  }
+
+  goTo(line: number): void {
+    const { doc } = this.#view.state;
+    const { from, text } = doc.line(Math.max(1, Math.min(line, doc.lines)));
+    const anchor = from + text.length - text.trimStart().length;
+    this.#view.focus();
+    this.#view.dispatch({
+      selection: { anchor },
+      effects: EditorView.scrollIntoView(anchor, { yMargin: 120 }),
+    });
+  }
+}

@@ -1,0 +1,60 @@
+// Downloads, uploads, reset and the hand-in.
+import { lab } from "./data.ts";
+import { download, pickText } from "./disk.ts";
+import { byId, onClick, setChildren } from "./dom.ts";
+import { replaceCode } from "./draft.ts";
+import type { Editor } from "./editor.ts";
+import { buildNotebook, readUpload } from "./notebook.ts";
+import { countUnanswered } from "./questions.ts";
+import type { WorkStore } from "./store.ts";
+import { rich, t } from "./text.ts";
+import { combine } from "./work.ts";
+
+export function offerFiles(store: WorkStore, editor: Editor, notebook: () => string): void {
+  onClick("download-script", () => download(`${lab.slug}.py`, editor.code));
+  onClick("download-notebook", () => download(`${lab.slug}.ipynb`, notebook()));
+  onClick("reset", () => replaceCode(store, lab.starter, t("reset_done"), lab.starter));
+  onClick("upload", () =>
+    pickText((name, text) => {
+      const upload = readUpload(name, text);
+      if (upload.lab && upload.lab !== lab.slug) {
+        const warning = rich("upload_other_lab", { name, lab: upload.lab });
+        return replaceCode(store, upload.work.code, warning);
+      }
+      // A file only fills gaps in the quiz, since Undo brings back the code alone.
+      const { answers } = combine(store.work, upload.work);
+      const quiz = { ...upload.work.quiz, ...store.work.quiz };
+      store.update({ answers, quiz, student: store.work.student || upload.work.student });
+      replaceCode(store, upload.work.code, rich("upload_done", { name }));
+    }));
+}
+
+export function offerHandIn(store: WorkStore, notebook: () => string): void {
+  const field = byId<HTMLInputElement>("student");
+  const state = byId("hand-in-state");
+  field.addEventListener("input", () => {
+    field.removeAttribute("aria-invalid");
+    state.replaceChildren();
+    store.update({ student: field.value });
+  });
+  store.subscribe(({ student }) => field.value !== student && (field.value = student));
+
+  onClick("download-hand-in", () => {
+    const student = field.value.trim();
+    if (!student) {
+      field.setAttribute("aria-invalid", "true");
+      state.textContent = t("student_missing");
+      return field.focus();
+    }
+    // With loose files the grader takes the file's name for the student's.
+    const name = `${student.replace(/[^\p{L}\p{M}\p{N}_@.-]+/gu, "-").slice(0, 60)}.ipynb`;
+    download(name, notebook());
+    const count = countUnanswered(store);
+    const reminder = count > 0 && ` ${t("hand_in_unanswered", { count })}`;
+    setChildren(state, rich("hand_in_done", { name }), reminder);
+  });
+}
+
+export function handInOf(store: WorkStore, editor: Editor): string {
+  return buildNotebook({ ...store.work, code: editor.code });
+}

@@ -1,0 +1,62 @@
+// Puts a lab's page together.
+import type { Boot } from "../entries/page/boot.ts";
+import { lab } from "./data.ts";
+import { all, byId, closeMenusOnLeave } from "./dom.ts";
+import { openExample } from "./examples.ts";
+import { loadExtension } from "./extension.ts";
+import { handInOf, offerFiles, offerHandIn } from "./files.ts";
+import { keepOffline } from "./offline.ts";
+import { Python } from "./python.ts";
+import { keepWrittenAnswers, runQuiz } from "./questions.ts";
+import { offerHistory, watchSaving } from "./safety.ts";
+import { WorkStore } from "./store.ts";
+import { trackGoals } from "./task.ts";
+import { t } from "./text.ts";
+import { offerTransfer } from "./transfer.ts";
+import { openWorkbench } from "./workbench.ts";
+
+const IDLE_MS = 1500;
+
+export function openLab(boot: Boot): void {
+  const python = new Python(boot);
+  const store = new WorkStore(lab.slug);
+  store.watch(lab.starter.repeat(2).padEnd(2000));
+  const editor = openWorkbench(python, store);
+  const notebook = () => handInOf(store, editor);
+
+  watchSaving(store, notebook);
+  offerHistory(store);
+  offerFiles(store, editor, notebook);
+  offerHandIn(store, notebook);
+  offerTransfer((slug) => slug === lab.slug ? store : new WorkStore(slug));
+  trackGoals(store);
+  runQuiz(store);
+  keepWrittenAnswers(store);
+  closeMenusOnLeave();
+  const examples = all("[data-example]").map((box) => openExample(box, python, store));
+  for (const box of all(".prose :is(pre, .table-scroll, .math-block)")) box.tabIndex = 0;
+
+  import("./assist.ts").then(({ assist }) => {
+    for (const each of [editor, ...examples]) each.extend(assist((code) => python.complete(code)));
+  });
+  loadExtension(store, notebook);
+  whenIdle(python, async function keep() {
+    if (await keepOffline()) byId("offline-state").textContent = t("offline_ready");
+    else addEventListener("online", keep, { once: true });
+  });
+}
+
+/** Wait until Python has loaded and has had nothing to do for a moment. */
+function whenIdle(python: Python, action: () => void): void {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  function wait(): void {
+    clearTimeout(timer);
+    if (!python.idle) return;
+    timer = setTimeout(() => {
+      python.removeEventListener("change", wait);
+      action();
+    }, IDLE_MS);
+  }
+  python.addEventListener("change", wait);
+  wait();
+}

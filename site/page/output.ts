@@ -1,0 +1,120 @@
+// Shows what a program printed, drew, wrote or raised. All of it is untrusted text.
+import type { Output, ProgramError } from "../host/protocol.ts";
+import { download } from "./disk.ts";
+import { button, type Child, codeBlock, el, icon } from "./dom.ts";
+import { say, t } from "./text.ts";
+
+export type GoTo = (line: number) => void;
+
+export function lineButton(line: number, goTo: GoTo, kind = "line"): HTMLElement {
+  return button(kind, () => goTo(line), t("line", { line }));
+}
+
+export class OutputView {
+  #following = new Set<HTMLElement>();
+
+  constructor(readonly log: HTMLElement, private readonly goTo: GoTo) {}
+
+  clear(): void {
+    this.log.replaceChildren();
+  }
+
+  add(output: Output): void {
+    if (output.type === "image") {
+      const src = `data:image/png;base64,${output.png}`;
+      this.log.append(el("img", { src, alt: output.alt || t("figure") }));
+    } else if (output.type === "table") {
+      this.log.append(table(output));
+    } else if (output.type === "note") {
+      this.note(say(output.message));
+    } else {
+      this.#print(output.type === "stderr" ? "stderr" : "stdout", output.text);
+    }
+  }
+
+  note(...content: Child[]): void {
+    this.log.append(el("p", { class: "output-note" }, ...content));
+  }
+
+  error({ kind, text, line, frames, explanation }: ProgramError): void {
+    const places = frames.length || !line ? frames : [{ line, function: "", source: "" }];
+    this.log.append(el(
+      "div",
+      { class: "traceback" },
+      ...places.map((frame) =>
+        el(
+          "div",
+          { class: "frame", dir: "ltr" },
+          lineButton(frame.line, this.goTo),
+          /^[^<]/.test(frame.function) && el("code", { class: "muted" }, `${frame.function}()`),
+          el("code", {}, frame.source),
+        )
+      ),
+      codeBlock("exception", el("strong", {}, kind), text && `: ${text}`),
+      explanation && el("p", {}, say(explanation)),
+    ));
+  }
+
+  files(written: Record<string, string>): void {
+    const buttons = Object.entries(written).map(([path, content]) => {
+      const bytes = () => Uint8Array.from(atob(content), (character) => character.charCodeAt(0));
+      const save = () => download(path.split("/").at(-1)!, bytes());
+      return button("", save, icon("download"), el("bdi", {}, path));
+    });
+    if (!buttons.length) return;
+    this.log.append(el("p", { class: "buttons muted" }, t("files_written"), ...buttons));
+  }
+
+  ask(prompt: string, onAnswer: (answer: string) => void): void {
+    const label = prompt.trim() || t("input_label");
+    const input = el("input", { type: "text", dir: "auto", autocapitalize: "off" });
+    const send = () => onAnswer(input.value);
+    input.addEventListener("keydown", (event) => {
+      if (event.key === "Enter" && !event.isComposing) send();
+    });
+    this.log.append(el(
+      "div",
+      { class: "input buttons" },
+      el("label", {}, el("bdi", {}, label), input),
+      button("primary", send, t("input_send")),
+    ));
+    input.focus();
+  }
+
+  #print(stream: string, text: string): void {
+    const last = this.log.lastElementChild as HTMLElement | null;
+    const block = last?.className === stream ? last : this.log.appendChild(codeBlock(stream));
+    block.append(text);
+    // One layout a frame, however fast the program prints.
+    if (this.#following.has(block)) return;
+    this.#following.add(block);
+    requestAnimationFrame(() => {
+      this.#following.delete(block);
+      block.scrollTop = block.scrollHeight;
+    });
+  }
+}
+
+function table({ header, rows, shape }: Extract<Output, { type: "table" }>): HTMLElement {
+  const heading = (scope: string, text = "") => text ? el("th", { scope }, text) : el("td");
+  const corner = rows[0] && rows[0].length > header.length ? [""] : [];
+  const grid = el(
+    "table",
+    {},
+    el("thead", {}, el("tr", {}, ...[...corner, ...header].map((name) => heading("col", name)))),
+    el(
+      "tbody",
+      {},
+      ...rows.map(([label, ...cells]) =>
+        el("tr", {}, heading("row", label), ...cells.map((cell) => el("td", {}, cell)))
+      ),
+    ),
+  );
+  const scroller = { dir: "ltr", tabindex: "0", role: "group", "aria-label": t("table") };
+  return el(
+    "div",
+    { class: "frame-table" },
+    el("div", { class: "table-scroll", ...scroller }, grid),
+    el("p", { class: "muted" }, t("table_shape", { rows: shape[0] ?? 0, columns: shape[1] ?? 1 })),
+  );
+}

@@ -1,0 +1,153 @@
+// Requests to the interpreter, and the line that tells the learner what it is doing.
+import type { Boot } from "../entries/page/boot.ts";
+import { Stopped } from "../host/interpreter.ts";
+import type { CheckRequest, CompleteReply, Output, Report, RunReply } from "../host/protocol.ts";
+import { fetchFile, lab } from "./data.ts";
+import { byId, onClick } from "./dom.ts";
+import { addTranslations, t } from "./text.ts";
+
+export type Completion = CompleteReply["options"][number];
+
+export interface Run {
+  code: string;
+  seed: number;
+  inputs: string[];
+}
+
+const COMPLETION_PATIENCE_MS = 1500;
+
+/** Sends "change" when the interpreter's state or its work changes. */
+export class Python extends EventTarget {
+  readonly #boot: Boot;
+  #jobs: { kind: "run" | "check" }[] = [];
+  #stopped = Promise.withResolvers<never>();
+  #materials: Promise<CheckRequest>;
+  #retryMaterials?: () => void;
+  #completing = false;
+
+  constructor(boot: Boot) {
+    super();
+    this.#boot = boot;
+    this.#materials = this.#loadMaterials();
+    boot.onState = () => this.#show();
+    this.#show();
+    onClick("retry", () => {
+      byId("run").focus();
+      this.#retry();
+    });
+    addEventListener("online", () => this.#retry());
+  }
+
+  get ready(): boolean {
+    return this.#boot.state.phase === "ready";
+  }
+
+  get idle(): boolean {
+    return this.ready && !this.#jobs.length;
+  }
+
+  run(run: Run, onOutput: (output: Output) => void, onRestart: () => void): Promise<RunReply> {
+    return this.#perform(
+      "run",
+      ({ files }) =>
+        this.#boot.interpreter.request({ kind: "run", files, ...run }, onOutput, onRestart),
+    );
+  }
+
+  check(code: string): Promise<Report> {
+    return this.#perform(
+      "check",
+      (request) => this.#boot.interpreter.request({ ...request, code }),
+    );
+  }
+
+  async complete(before: string): Promise<Completion[]> {
+    if (!this.idle || this.#completing) return [];
+    this.#completing = true;
+    const options = this.#boot.interpreter.request({ kind: "complete", before })
+      .then((reply) => reply.options, () => [])
+      .finally(() => this.#completing = false);
+    const late = new Promise<[]>((resolve) => setTimeout(resolve, COMPLETION_PATIENCE_MS, []));
+    return await Promise.race([options, late]);
+  }
+
+  stop(): void {
+    if (this.#jobs.length) {
+      this.#stopped.reject(new Stopped());
+      this.#stopped = Promise.withResolvers();
+    }
+    this.#boot.interpreter.stop();
+  }
+
+  async #perform<T>(kind: "run" | "check", send: (request: CheckRequest) => Promise<T>) {
+    const job = { kind };
+    this.#jobs.push(job);
+    this.#retry();
+    try {
+      return await send(await Promise.race([this.#stopped.promise, this.#materials]));
+    } finally {
+      this.#jobs = this.#jobs.filter((other) => other !== job);
+      this.#show();
+    }
+  }
+
+  #retry(): void {
+    this.#retryMaterials?.();
+    this.#retryMaterials = undefined;
+    if (this.#boot.state.phase === "failed") this.#boot.interpreter.retry();
+    this.#show();
+  }
+
+  async #loadMaterials(): Promise<CheckRequest> {
+    const json = async (path: string) => (await fetchFile(path)).json();
+    for (;;) {
+      try {
+        const [request, messages, ...files] = await Promise.all([
+          json(lab.request),
+          json(lab.messages),
+          ...Object.entries(lab.files).map(async ([path, file]) => [path, await base64(file)]),
+        ]);
+        addTranslations({ ...messages, ...lab.advice });
+        return { ...request, files: Object.fromEntries(files) };
+      } catch {
+        await new Promise<void>((resolve) => {
+          this.#retryMaterials = resolve;
+          this.#show();
+        });
+      }
+    }
+  }
+
+  #show(): void {
+    const { state } = this.#boot;
+    const job = this.#jobs[0];
+    const failed = state.phase === "failed" || this.#retryMaterials !== undefined;
+    let text = t("python_ready");
+    if (failed) text = t("python_failed");
+    else if (!this.ready) text = job ? t("python_queued") : t("python_loading");
+    else if (job) text = job.kind === "run" ? t("python_running") : t("python_checking");
+
+    const line = byId("python-state");
+    if (line.textContent !== text) line.textContent = text;
+    line.title = state.phase === "failed" ? state.detail : "";
+    line.dataset.state = failed ? "failed" : this.idle ? "ready" : "busy";
+    byId("retry").hidden = !failed;
+    byId("stop").classList.toggle("quiet", !job);
+    const bar = byId<HTMLProgressElement>("python-progress");
+    bar.hidden = failed || this.ready;
+    if (state.phase === "loading" && state.total) bar.value = state.loaded / state.total;
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+async function base64(path: string): Promise<string> {
+  const blob = await (await fetchFile(path)).blob();
+  const reader = new FileReader();
+  await new Promise((resolve, reject) => {
+    reader.onload = resolve;
+    reader.onerror = reject;
+    reader.readAsDataURL(blob);
+  });
+  const url = reader.result as string;
+  return blob.size ? url.slice(url.lastIndexOf(",") + 1) : "";
+}

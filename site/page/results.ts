@@ -1,0 +1,77 @@
+// Shows the report of a Check.
+import type { CheckResult, Outcome, Report } from "../host/protocol.ts";
+import { lab } from "./data.ts";
+import { announce, byId, codeBlock, el, icon, setChildren } from "./dom.ts";
+import { type GoTo, lineButton } from "./output.ts";
+import { drawPicture } from "./picture.ts";
+import { rich, say, t } from "./text.ts";
+
+const OUTCOMES: Record<Outcome, { icon: string; name: string }> = {
+  passed: { icon: "tick", name: t("passed") },
+  failed: { icon: "cross", name: t("failed") },
+  not_attempted: { icon: "dash", name: t("not_attempted") },
+  blocked: { icon: "lock", name: t("blocked") },
+  timed_out: { icon: "clock", name: t("timed_out") },
+  grader_error: { icon: "alert", name: t("not_checked") },
+};
+
+export const rounded = (points: number) => Number(points.toFixed(2));
+
+export function titleOf({ id, title }: CheckResult): HTMLElement {
+  const parts = (lab.checkTitles[id] ?? title).split(/`([^`]+)`/);
+  const nodes = parts.map((part, index) => index % 2 ? el("code", { dir: "ltr" }, part) : part);
+  // A translated title may well start with a variable's name, which says nothing of its direction.
+  const translated = (lab.checkTitles[id] ?? title) !== title;
+  return el("span", translated ? {} : { lang: lab.language, dir: "auto" }, ...nodes);
+}
+
+function row(check: CheckResult, goTo: GoTo): HTMLElement {
+  const outcome = OUTCOMES[check.outcome];
+  const points = t("check_points", {
+    points: rounded(check.points),
+    max: rounded(check.max_points),
+  });
+  return el(
+    "li",
+    { "data-check": check.id, "data-outcome": check.outcome },
+    el("span", { class: "mark" }, icon(outcome.icon)),
+    el(
+      "div",
+      {},
+      el("p", { class: "check-title" }, titleOf(check)),
+      el(
+        "p",
+        { class: "check-facts" },
+        el("span", { class: "check-outcome" }, outcome.name),
+        check.level === "hidden" && el("span", { class: "badge" }, t("check_hidden")),
+        check.line !== null && lineButton(check.line, goTo),
+      ),
+      check.advice && el("p", { class: "check-advice" }, say(check.advice)),
+      check.values && codeBlock("check-values", check.values),
+    ),
+    el("span", { class: "check-points" }, points),
+  );
+}
+
+export function showReport(report: Report, goTo: GoTo): void {
+  const { error, checks, picture } = report;
+  const score = report.score === null ? null : rounded(report.score);
+  const max = rounded(report.max_score);
+  const perfect = score !== null && checks.every(({ outcome }) => outcome === "passed");
+  byId("total").textContent = score === null ? "" : `${score} / ${max}`;
+  byId("total").classList.toggle("good", perfect);
+  setChildren(
+    byId("report"),
+    score === null && el("p", { class: "notice problem" }, t("grader_error")),
+    perfect && el("p", { class: "notice good" }, t("results_perfect")),
+    error && el(
+      "p",
+      { class: "notice problem" },
+      rich("results_error", { error: el("code", {}, error.kind) }),
+      error.line !== null && lineButton(error.line, goTo),
+    ),
+    el("ol", { class: "checks" }, ...checks.map((check) => row(check, goTo))),
+  );
+  setChildren(byId("picture"), picture && drawPicture(picture, goTo));
+  announce(score === null ? t("grader_error") : t("results_announced", { score, max }));
+}

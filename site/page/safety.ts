@@ -1,0 +1,56 @@
+// Tells the learner whether their work is safe, and what needs their decision.
+import { lab } from "./data.ts";
+import { download } from "./disk.ts";
+import { byId, icon, onClick, setChildren } from "./dom.ts";
+import { notify, withdraw } from "./notices.ts";
+import type { WorkStore } from "./store.ts";
+import { rich, t } from "./text.ts";
+
+export function watchSaving(store: WorkStore, notebook: () => string): void {
+  let warned = false;
+  store.subscribe(({ savedAt }) => {
+    const { failing } = store;
+    const state = failing ? [icon("alert"), t("not_saved")] : [icon("tick"), t("saved")];
+    setChildren(byId("saved"), ...failing || savedAt ? state : []).classList.toggle("bad", failing);
+    if (!failing) withdraw("storage");
+    else if (!warned) {
+      const actions = { [t("storage_download")]: () => download(`${lab.slug}.ipynb`, notebook()) };
+      notify({ topic: "storage", text: t("storage_failed"), problem: true, actions });
+    }
+    warned = failing;
+  });
+  store.addEventListener("conflict", () => notify({ topic: "tab", text: t("other_tab") }));
+  addEventListener("beforeunload", (event) => store.hasUnsavedWork && event.preventDefault());
+}
+
+export function offerHistory(store: WorkStore): void {
+  const history = () =>
+    import("./history.ts").catch((error) => {
+      byId("page-broken").hidden = false;
+      throw error;
+    });
+  onClick("show-versions", async () => (await history()).showVersions(store));
+
+  let told = false;
+  store.subscribe(({ code, starter }) => {
+    const behind = code !== null && ![starter, lab.starter].includes(code) &&
+      starter !== lab.starter;
+    if (!behind) withdraw("starter");
+    else if (!told) {
+      const compare = async () => (await history()).showNewStarter(store);
+      const actions = { [t("starter_compare")]: compare };
+      notify({ topic: "starter", text: t("starter_changed"), actions });
+    }
+    told = behind;
+  });
+
+  const moved = store.work.code === null ? store.findMoved() : undefined;
+  if (moved) {
+    const take = () => {
+      store.adopt(moved.work);
+      withdraw("moved");
+    };
+    const text = rich("moved_work", { path: moved.path });
+    notify({ topic: "moved", text, actions: { [t("moved_take")]: take } });
+  }
+}

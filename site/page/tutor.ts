@@ -1,0 +1,108 @@
+// Explains the latest error or failing check. It has only the report and the lesson to go on, so
+// it cannot give the solution away.
+import type { CheckResult, ProgramError, Report } from "../host/protocol.ts";
+import { all, button, byId, type Child, codeBlock, el, icon, setChildren, words } from "./dom.ts";
+import type { Editor } from "./editor.ts";
+import { lineButton } from "./output.ts";
+import { titleOf } from "./results.ts";
+import type { Hints } from "./task.ts";
+import { rich, say, t } from "./text.ts";
+
+interface Trouble {
+  code: string;
+  error: ProgramError | null;
+  report?: Report;
+}
+
+const paragraph = (...content: Child[]) => el("p", {}, ...content);
+
+export class Tutor {
+  #latest?: Trouble;
+  readonly #answer = byId("tutor-answer");
+
+  constructor(private readonly editor: Editor, private readonly hints: Hints) {
+    byId("ask-tutor").addEventListener("click", () => {
+      setChildren(this.#answer, ...this.#explain()).hidden = false;
+      this.#answer.focus();
+    });
+  }
+
+  observe(trouble: Trouble): void {
+    // A clean Run of the same code says nothing against the last Check.
+    const report = trouble.code === this.#latest?.code ? this.#latest.report : undefined;
+    this.#latest = { report, ...trouble };
+    this.#answer.hidden = true;
+  }
+
+  #explain(): Child[] {
+    const { code, error, report } = this.#latest ?? {};
+    const stale = code !== this.editor.code && el("p", { class: "muted" }, t("tutor_stale"));
+    if (error) return [...this.#aboutError(error), stale];
+    if (!report) return [paragraph(t("tutor_nothing")), this.#hintOffer()];
+    if (report.status === "grader_error") return [paragraph(t("grader_error"))];
+    const failing = report.checks.find(({ outcome }) => !["passed", "blocked"].includes(outcome));
+    return [...failing ? this.#aboutCheck(failing) : [paragraph(t("tutor_perfect"))], stale];
+  }
+
+  #aboutError({ kind, text, line, explanation, topic }: ProgramError): Child[] {
+    return [
+      el("h3", {}, rich("tutor_error", { error: el("code", {}, kind) })),
+      paragraph(explanation ? say(explanation) : t("tutor_unknown_error")),
+      !explanation && codeBlock("exception", `${kind}: ${text}`),
+      this.#place(line),
+      lessonLink([topic, kind]),
+      this.#hintOffer(),
+    ];
+  }
+
+  #aboutCheck(check: CheckResult): Child[] {
+    const untried = check.outcome === "not_attempted";
+    return [
+      el("h3", {}, rich("tutor_check", { title: titleOf(check) })),
+      check.advice && paragraph(say(check.advice)),
+      untried && paragraph(t("tutor_not_attempted")),
+      !untried && !check.advice && paragraph(t("tutor_no_advice")),
+      this.#place(check.line),
+      lessonLink([check.id]),
+      this.#hintOffer(check.id),
+    ];
+  }
+
+  #place(line: number | null): Child {
+    if (line === null) return null;
+    const { code } = this.#latest!;
+    if (code === this.editor.code) this.editor.mark(line);
+    return el(
+      "div",
+      { class: "frame", dir: "ltr" },
+      lineButton(line, (line) => this.editor.goTo(line)),
+      el("code", {}, code.split("\n")[line - 1]?.trim()),
+    );
+  }
+
+  #hintOffer(check?: string): Child {
+    if (!this.hints.next(check)) return null;
+    const given = el("ol", { class: "hints" });
+    const offer = button("", () => {
+      const hint = this.hints.next(check);
+      if (hint) given.appendChild(this.hints.reveal(hint).cloneNode(true) as HTMLElement).focus();
+      offer.hidden = !this.hints.next(check);
+    });
+    return el("div", {}, given, setChildren(offer, icon("bulb"), t("tutor_hint")));
+  }
+}
+
+function lessonLink(topics: (string | undefined)[]): HTMLElement {
+  for (const topic of topics) {
+    const section = all("[data-topics]").find((each) =>
+      words(each.dataset.topics).includes(topic!)
+    );
+    const heading = section?.querySelector("h2");
+    if (!heading) continue;
+    const title = el("bdi", { lang: heading.lang }, heading.textContent);
+    return paragraph(
+      rich("tutor_lesson", { section: el("a", { href: `#${section!.id}` }, title) }),
+    );
+  }
+  return paragraph(el("a", { href: "#task" }, t("tutor_task")));
+}

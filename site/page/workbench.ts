@@ -1,0 +1,78 @@
+// Run, Check and Stop for the learner's own program.
+import type { Report } from "../host/protocol.ts";
+import { byId, onClick } from "./dom.ts";
+import { openDraft } from "./draft.ts";
+import type { Editor } from "./editor.ts";
+import type { Python } from "./python.ts";
+import { rounded, showReport } from "./results.ts";
+import { Runner } from "./runner.ts";
+import type { WorkStore } from "./store.ts";
+import { Hints } from "./task.ts";
+import { Tutor } from "./tutor.ts";
+
+export function openWorkbench(python: Python, store: WorkStore): Editor {
+  const editor = openDraft(store, run);
+  const runner = new Runner(python, editor, byId("output"));
+  const tutor = new Tutor(editor, new Hints(store));
+  let checking: string | undefined;
+  let checked: string | undefined;
+  const showStaleness = () => byId("stale").hidden = (checked ?? editor.code) === editor.code;
+
+  function run(): void {
+    store.keep("run");
+    runner.start();
+    bringIntoView(byId("output").parentElement!);
+  }
+
+  async function check(): Promise<void> {
+    const { code } = editor;
+    if (checking === code) return;
+    checking = code;
+    store.keep("run");
+    byId("results").setAttribute("aria-busy", "true");
+    try {
+      const report = await python.check(code);
+      checked = code;
+      runner.view.clear();
+      for (const output of report.output) runner.view.add(output);
+      runner.conclude(report.error, code);
+      showReport(report, (line) => editor.goTo(line));
+      showStaleness();
+      tutor.observe({ code, error: report.error, report });
+      record(store, report);
+      bringIntoView(byId("results"));
+    } catch (cause) {
+      runner.fail(cause);
+    } finally {
+      if (checking === code) {
+        checking = undefined;
+        byId("results").removeAttribute("aria-busy");
+      }
+    }
+  }
+
+  runner.onResult = (error, code) => tutor.observe({ code, error });
+  store.subscribe(showStaleness);
+  onClick("run", run);
+  onClick("check", check);
+  onClick("stop", () => python.stop());
+  return editor;
+}
+
+function record(store: WorkStore, { score, max_score, checks }: Report): void {
+  if (score === null) return;
+  const now = { score: rounded(score), max: rounded(max_score) };
+  const { best } = store.work;
+  store.update({
+    passed: checks.filter(({ outcome }) => outcome === "passed").map(({ id }) => id),
+    best: best && best.max === now.max && best.score > now.score ? best : now,
+  });
+}
+
+function bringIntoView(panel: HTMLElement): void {
+  const panels = byId("panels");
+  const sideBySide = getComputedStyle(panels).overflowY === "auto";
+  if (sideBySide) panels.scrollTop = panel.offsetTop;
+  // In one column, leave the page alone if the learner has gone back to typing or reading.
+  else if (document.activeElement?.closest(".toolbar")) panel.scrollIntoView({ block: "nearest" });
+}

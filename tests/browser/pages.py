@@ -1,0 +1,91 @@
+"""A lab's page, driven as a learner would drive it."""
+
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).parent.parent.parent
+PATIENCE_MS = 120_000
+
+
+class LabPage:
+    def __init__(self, page, url):
+        self.page = page
+        self.editor = page.locator("#editor").get_by_role("textbox")
+        self.output = page.locator("#output")
+        self.results = page.locator("#results")
+        self.total = page.locator("#total")
+        self.notices = page.locator("#notices")
+        page.goto(url)
+        self.editor.wait_for()
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def write(self, code):
+        self.editor.click()
+        self.page.keyboard.press("ControlOrMeta+A")
+        self.page.keyboard.insert_text(code)
+
+    @property
+    def code(self):
+        """From a download, since the editor draws only the lines in view."""
+        return self.download(lambda: self.menu("download-script")).read_text("utf-8")
+
+    def wait_until_idle(self):
+        expect(self.page.locator("#python-state")).to_have_attribute("data-state", "ready")
+
+    def press(self, button_id, code=None):
+        if code is not None:
+            self.write(code)
+        self.page.locator(f"#{button_id}").click()
+        self.wait_until_idle()
+
+    def run(self, code=None):
+        self.press("run", code)
+        return self.output
+
+    def check(self, code=None):
+        """Returns each check's outcome, by id."""
+        self.press("check", code)
+        rows = self.results.locator("[data-check]")
+        return dict(rows.evaluate_all("all => all.map(x => [x.dataset.check, x.dataset.outcome])"))
+
+    def ask_tutor(self):
+        self.page.locator("#ask-tutor").click()
+        return self.page.locator("#tutor-answer")
+
+    def menu(self, item_id):
+        self.page.locator("#file-menu summary").click()
+        self.page.locator(f"#{item_id}").click()
+
+    def download(self, action):
+        return download(self.page, action)
+
+    def upload(self, name, content, item_id="upload"):
+        choose_file(self.page, lambda: self.menu(item_id), name, content)
+
+
+def download(page, action):
+    with page.expect_download() as started:
+        action()
+    folder = started.value.path().with_suffix(".saved")
+    started.value.save_as(folder / started.value.suggested_filename)
+    return folder / started.value.suggested_filename
+
+
+def choose_file(page, action, name, content):
+    with page.expect_file_chooser() as chooser:
+        action()
+    chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def accessibility_faults(page):
+    """All that axe-core finds, against WCAG 2.2 AA and its own best practices."""
+    page.evaluate((ROOT / "site/node_modules/axe-core/axe.min.js").read_text("utf-8"))
+    found = page.evaluate("axe.run({rules: {'target-size': {enabled: true}}, preload: false})")
+    return [
+        f"{rule['id']}: {node['target']}: {node['failureSummary']}"
+        for rule in found["violations"]
+        for node in rule["nodes"]
+    ]
