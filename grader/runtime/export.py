@@ -6,6 +6,7 @@ import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 
 from grader.core.environment import Environment
@@ -27,17 +28,16 @@ class Exported:
 def export_runtime(environment: Environment, folder: Path, probe: CheckRequest) -> Exported:
     """`probe` is checked once, to learn which libraries and packs are worth fetching early."""
     image = prepare(environment)
-    blobs = sorted({*boot_blobs(image.manifest), *image.blobs})
 
-    def describe() -> str:
-        with ThreadPoolExecutor() as pool:
-            sizes = dict(zip(blobs, pool.map(_compress, blobs), strict=True))
-        first = sorted(json.loads(maker.make(image.manifest, "handle", probe, "used")))
-        total = sum(sizes[blob] for blob in [*boot_blobs(image.manifest), *first])
-        manifest: Manifest = {**image.manifest, "first": first, "downloadBytes": total}
-        return store.put(store.as_json(manifest), suffix=".json")
+    def choose() -> tuple[str, list[str]]:
+        lean = prepare(environment, "lean snapshot").manifest
+        candidates = [image.manifest] if lean == image.manifest else [lean, image.manifest]
+        best = min((_probed(each, probe) for each in candidates), key=itemgetter("downloadBytes"))
+        blobs = sorted({*boot_blobs(best), *image.blobs})
+        _compress_all(blobs)
+        return store.put(store.as_json(best), suffix=".json"), blobs
 
-    manifest = store.remember("exports", [image.manifest, probe], describe)
+    manifest, blobs = store.remember("exports", [image.manifest, probe], choose)
     worker = image.manifest["script"]
     origins = dict.fromkeys([manifest, worker], store.blob_folder())
     origins |= dict.fromkeys([f"{blob}.bin" for blob in blobs], _compressed_folder())
@@ -48,6 +48,17 @@ def export_runtime(environment: Environment, folder: Path, probe: CheckRequest) 
         except OSError:
             shutil.copyfile(origins[name] / name, folder / name)
     return Exported(manifest, worker, list(origins))
+
+
+def _probed(manifest: Manifest, probe: CheckRequest) -> Manifest:
+    first = sorted(json.loads(maker.make(manifest, "handle", probe, "used")))
+    total = _compress_all([*boot_blobs(manifest), *first])
+    return {**manifest, "first": first, "downloadBytes": total}
+
+
+def _compress_all(blobs: list[str]) -> int:
+    with ThreadPoolExecutor() as pool:
+        return sum(pool.map(_compress, blobs))
 
 
 def _compressed_folder() -> Path:

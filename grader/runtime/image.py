@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import grader
 from grader.core.environment import Environment
@@ -34,32 +35,37 @@ class Image:
     """The runtime's hash: that of its pinned files and of foldlab's own code in it."""
 
 
-def prepare(environment: Environment, *, snapshot: bool = True) -> Image:
-    return _prepare(environment, snapshot, cache_dir())
+Start = Literal["plain", "snapshot", "lean snapshot"]
+"""A lean snapshot leaves parts of SciPy to be imported on first use."""
+
+
+def prepare(environment: Environment, start: Start = "snapshot") -> Image:
+    return _prepare(environment, start, cache_dir())
 
 
 @functools.lru_cache(maxsize=64)
-def _prepare(environment: Environment, snapshot: bool, cache: Path) -> Image:
+def _prepare(environment: Environment, start: Start, cache: Path) -> Image:
     shipped = catalog.shipped_packages(environment)
     preloaded = catalog.preloaded_packages(environment)
     imports = sorted(
         environment.imports & {module for package in preloaded for module in package.imports}
     )
+    warm_up = {"imports": imports, "lean": start == "lean snapshot" and "sklearn" in imports}
 
     def make_snapshot() -> Snapshot:
         layer = _with_packages(preloaded)
         store.announce(f"Making a snapshot of {', '.join(['Python', *imports])}")
-        return take_snapshot(_plain(layer), layer, imports)
+        return take_snapshot(_plain(layer), layer, warm_up)
 
     def make_image() -> tuple[Manifest, list[str]]:
         layer = _with_packages(shipped)
         # Only what is preloaded goes into a snapshot, so labs that ship other extras share it.
-        inputs = [_SNAPSHOT_FORMAT, _digest(preloaded), imports]
-        taken = store.remember("snapshots", inputs, make_snapshot) if snapshot else None
+        inputs = [_SNAPSHOT_FORMAT, _digest(preloaded), warm_up]
+        taken = None if start == "plain" else store.remember("snapshots", inputs, make_snapshot)
         return {**_plain(layer), "snapshot": taken}, layers.blobs_of(layer)
 
     digest = _digest(shipped)
-    inputs = [_SNAPSHOT_FORMAT, digest, snapshot and imports]
+    inputs = [_SNAPSHOT_FORMAT, digest, start != "plain" and warm_up]
     manifest, blobs = store.remember("images", inputs, make_image)
     return Image(manifest, blobs, digest)
 

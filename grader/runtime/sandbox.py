@@ -8,7 +8,7 @@ from grader.core.environment import Environment
 from grader.core.protocol import CheckRequest, Loss, Output, Report, RunReply, RunRequest
 from grader.runtime import catalog
 from grader.runtime.deno import SandboxError as SandboxError
-from grader.runtime.image import prepare
+from grader.runtime.image import Start, prepare
 from grader.runtime.manifest import for_deno
 from grader.runtime.process import DenoProcess, Lost, RestoreFailed
 
@@ -22,7 +22,7 @@ class Sandbox:
     """One warm Deno process, which keeps about one core busy. Use one in each thread."""
 
     def __init__(self, *, snapshots: bool = True) -> None:
-        self._snapshots = snapshots
+        self._start: Start = "snapshot" if snapshots else "plain"
         self._process: DenoProcess | None = None
 
     def __enter__(self) -> Self:
@@ -52,8 +52,8 @@ class Sandbox:
         learners = _with_heavy_imports(environment, request["code"])
         while True:
             job = {
-                "checksImage": for_deno(prepare(environment, snapshot=self._snapshots).manifest),
-                "learnerImage": for_deno(prepare(learners, snapshot=self._snapshots).manifest),
+                "checksImage": for_deno(prepare(environment, self._start).manifest),
+                "learnerImage": for_deno(prepare(learners, self._start).manifest),
                 "request": {**request, "losses": losses},
             }
             if self._process and not self._process.is_fit():
@@ -66,8 +66,8 @@ class Sandbox:
                 if self._process is not process:
                     raise SandboxError("The sandbox was closed during a job.") from error
                 self.close()
-                if isinstance(error, RestoreFailed) and self._snapshots:
-                    self._snapshots = False
+                if isinstance(error, RestoreFailed) and self._start != "plain":
+                    self._start = "plain"
                 elif isinstance(error, Lost) and len(losses) < _MOST_LOSSES:
                     losses.append(error.loss)
                 elif isinstance(error, Lost | RestoreFailed):

@@ -52,6 +52,9 @@ export async function boot(kit: Kit, supplies: Supplies): Promise<[Pyodide, Emsc
       runtimeEnv: { IN_BROWSER: true, IN_BROWSER_WEB_WORKER: true },
     },
     noInitialRun: Boolean(snapshot),
+    onRuntimeInitialized(this: EmscriptenModule) {
+      recorder?.begin(this);
+    },
     print: ignore,
     printErr: ignore,
     compileLibrary: compile,
@@ -81,7 +84,6 @@ export async function boot(kit: Kit, supplies: Supplies): Promise<[Pyodide, Emsc
     const header = Uint8Array.from(atob(state.header), (letter) => letter.charCodeAt(0));
     restored = module.API.restoreSnapshot(header);
   }
-  if (recorder) recorder.firstSlot = module.linker.table.length;
   const pyodide = module.API.finalizeBootstrap(restored);
   module.API.initializeStreams(() => null, ignore, ignore);
   return [pyodide, module];

@@ -7,7 +7,8 @@ export class Recorder {
   readonly libraries: LinkedLibrary[] = [];
   /** Results of dlsym, by symbol. */
   readonly lookups: [name: string, address: number][] = [];
-  firstSlot = 0;
+  private firstSlot = 0;
+  private initialData = new Uint8Array();
 
   /** Stop the clock and the dice, so that the same packages give the same bytes. */
   constructor() {
@@ -17,26 +18,34 @@ export class Recorder {
     crypto.getRandomValues = (view) => view;
   }
 
-  /** The state as JSON, preceded by its length and followed by the memory. */
+  /** Note what a new interpreter has anyway, before Python starts. */
+  begin(module: EmscriptenModule): void {
+    this.firstSlot = module.linker.table.length;
+    this.initialData = module.HEAPU8.slice(0, module._sbrk(0));
+  }
+
+  /** The state as JSON, preceded by its length and followed by the memory: initial, then final. */
   dump(module: EmscriptenModule): Uint8Array {
     wipeUnusedMemory(module);
     const snapshot = module.API.makeSnapshot((held) => {
       throw new Error(`Python still holds JavaScript: ${held} ${Object.keys(held)}`);
     });
     const headerBytes = snapshot.length - module.HEAPU8.length;
-    const state: Omit<SnapshotState, "stretches"> & { staticBytes: number } = {
+    const state: Omit<SnapshotState, "stretches"> & { initialBytes: number } = {
       header: btoa(String.fromCharCode(...snapshot.subarray(0, headerBytes))),
       memoryBytes: module.HEAPU8.length,
-      staticBytes: module.___stack_low,
+      initialBytes: this.initialData.length,
       firstSlot: this.firstSlot,
       tableSize: module.linker.table.length,
       ...this.describeLibraries(module),
     };
     const json = encodeJson(state);
-    const dump = new Uint8Array(4 + json.length + module.HEAPU8.length);
+    const heapStart = 4 + json.length + this.initialData.length;
+    const dump = new Uint8Array(heapStart + module.HEAPU8.length);
     new DataView(dump.buffer).setUint32(0, json.length, true);
     dump.set(json, 4);
-    dump.set(module.HEAPU8, 4 + json.length);
+    dump.set(this.initialData, 4 + json.length);
+    dump.set(module.HEAPU8, heapStart);
     return dump;
   }
 

@@ -40,7 +40,8 @@ def _call(name: str, payload: bytes) -> bytes:
         compiler = importlib.import_module("grader.runtime.guest.bytecode")
         return json.dumps(compiler.compile_all(json.loads(payload))).encode()
     if name == "warm_up":
-        importlib.import_module("grader.runtime.guest.warm_up").warm_up(json.loads(payload), _host)
+        warm_up = importlib.import_module("grader.runtime.guest.warm_up").warm_up
+        warm_up(_host, **json.loads(payload))
         return b""
 
     from grader.core import entry

@@ -1,5 +1,6 @@
 """What an interpreter does before its snapshot. Snapshots are public: no lab's code runs here."""
 
+import contextlib
 import gc
 import importlib
 import io
@@ -10,6 +11,7 @@ import warnings
 
 from grader.core import entry
 from grader.core.protocol import Host
+from grader.runtime.guest.deferral import deferring_scipy
 
 _SKLEARN = """compose datasets dummy ensemble impute linear_model metrics model_selection
 neighbors pipeline preprocessing tree"""
@@ -27,14 +29,12 @@ def _sklearn() -> None:
 
     # There is one thread, and its search for thread pools would keep JavaScript objects alive.
     threadpoolctl.ThreadpoolController._load_libraries = lambda self: None
-    for name in _SKLEARN.split():
-        importlib.import_module(f"sklearn.{name}")
-    from sklearn import datasets, linear_model, model_selection, neighbors, pipeline, preprocessing
+    from sklearn import datasets, model_selection, neighbors, pipeline, preprocessing, tree
 
     features, labels = datasets.load_iris(return_X_y=True)
     rows, _, targets, _ = model_selection.train_test_split(features, labels, random_state=0)
     for last in (
-        linear_model.LogisticRegression(),
+        tree.DecisionTreeClassifier(random_state=0),
         neighbors.KNeighborsClassifier(algorithm="brute"),
     ):
         model = pipeline.Pipeline([("scale", preprocessing.StandardScaler()), ("last", last)])
@@ -67,7 +67,11 @@ def _matplotlib() -> None:
 _EXERCISES = {"numpy": _numpy, "pandas": _pandas, "sklearn": _sklearn, "matplotlib": _matplotlib}
 
 
-def warm_up(imports: list[str], host: Host) -> None:
+def warm_up(host: Host, imports: list[str], lean: bool) -> None:
+    if "sklearn" in imports:
+        with deferring_scipy() if lean else contextlib.nullcontext():
+            for name in _SKLEARN.split():
+                importlib.import_module(f"sklearn.{name}")
     for name in imports:
         importlib.import_module(name)
     with warnings.catch_warnings(action="ignore"):

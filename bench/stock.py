@@ -1,0 +1,31 @@
+"""The baseline page: plain `loadPyodide` and `loadPackage` in a worker."""
+
+import shutil
+from pathlib import Path
+
+from grader.core.environment import Environment
+from grader.runtime.sources import gather
+
+_PYODIDE = Path(__file__).parent.parent / "site" / "node_modules" / "pyodide"
+
+_PAGE = """<!doctype html><pre role="log" aria-label="Output"></pre>
+<script>
+new Worker("worker.js", {type: "module"}).onmessage = ({data}) =>
+  document.querySelector("pre").append(data + "\\n");
+</script>"""
+
+_WORKER = """import {loadPyodide} from "./pyodide.mjs";
+const pyodide = await loadPyodide();
+await pyodide.loadPackage("scikit-learn");
+pyodide.setStdout({batched: postMessage.bind(self)});
+pyodide.runPython(await (await fetch("program.py")).text());"""
+
+
+def write_stock_page(folder: Path, program: str) -> None:
+    folder.mkdir()
+    files = gather(Environment(packages=frozenset({"scikit-learn"})))
+    for path in [*files, _PYODIDE / "pyodide.mjs", _PYODIDE / "pyodide-lock.json"]:
+        shutil.copy(path, folder)
+    (folder / "index.html").write_text(_PAGE)
+    (folder / "worker.js").write_text(_WORKER)
+    (folder / "program.py").write_text(program)
