@@ -1,0 +1,111 @@
+"""Stands for an object that stays in the learner's program, such as a function or a model."""
+
+import operator
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from grader.core.checking.records import classes_here
+
+# NumPy would take these as the address of memory to read.
+_NEVER_FORWARDED = ("__array", "__dlpack", "__cuda", "__wrapped__", "__deepcopy__", "_pytest")
+
+
+class Owner(Protocol):
+    def apply(self, action: str, /, *arguments: Any, **options: Any) -> Any: ...
+
+
+class Handle:
+    """Attributes, items, iteration and operators are forwarded to the object."""
+
+    __slots__ = ("_handle_lineage", "_handle_number", "_handle_owner")
+    _handle_owner: Owner
+    _handle_number: int
+    _handle_lineage: tuple[str, ...]
+
+    def __init__(self, owner: Owner, number: int, lineage: tuple[str, ...]) -> None:
+        object.__setattr__(self, "_handle_owner", owner)
+        object.__setattr__(self, "_handle_number", number)
+        object.__setattr__(self, "_handle_lineage", lineage)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Lets `isinstance(student.model, Pipeline)` work."""
+        return next(classes_here(self._handle_lineage), object)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(_NEVER_FORWARDED) or name in Handle.__slots__:
+            raise AttributeError(name)
+        return self._handle_owner.apply("getattr", self, name)
+
+    def __array__(self, dtype: Any = None, copy: object = None) -> Any:
+        import numpy
+
+        array = self._handle_owner.apply("array", self)
+        if type(array) is not numpy.ndarray:
+            raise TypeError(f"{type_name(self)} is not an array")
+        return array if dtype is None else array.astype(dtype)
+
+    def __instancecheck__(self, value: object) -> bool:
+        return self._handle_owner.apply("isinstance", value, self) is True
+
+
+class CallableHandle(Handle):
+    __slots__ = ()
+
+    def __call__(self, /, *arguments: Any, **options: Any) -> Any:
+        return self._handle_owner.apply("call", self, *arguments, **options)
+
+
+def is_handle(value: object) -> bool:
+    return type(value) in (Handle, CallableHandle)
+
+
+def type_name(value: Any) -> str:
+    """The name of a value's class, whether or not it is a handle."""
+    if is_handle(value):
+        return str(value._handle_lineage[0].partition(":")[2])
+    return type(value).__name__
+
+
+def _forwarded(action: str, reflected: bool = False) -> Callable[..., Any]:
+    def method(self: Handle, *others: Any) -> Any:
+        operands = (*others, self) if reflected else (self, *others)
+        return self._handle_owner.apply(action, *operands)
+
+    return method
+
+
+def _judged_here(action: str, reflected: bool = False) -> Callable[..., Any]:
+    """An object that says it equals everything, or differs by nothing, must not be believed."""
+    forwarded = _forwarded(action, reflected)
+
+    def method(self: Handle, other: Any) -> Any:
+        if is_handle(other):
+            return forwarded(self, other)
+        plain = self._handle_owner.apply("plain", self)
+        if is_handle(plain):
+            return NotImplemented
+        return getattr(operator, action)(*((other, plain) if reflected else (plain, other)))
+
+    return method
+
+
+def _forward_special_methods() -> None:
+    methods = {name: _judged_here(name) for name in ("eq", "ne", "lt", "le", "gt", "ge", "sub")}
+    methods["rsub"] = _judged_here("sub", reflected=True)
+    for name in ("add", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "divmod"):
+        methods[name], methods[f"r{name}"] = _forwarded(name), _forwarded(name, reflected=True)
+    for name in ("and", "or", "xor", "lshift", "rshift"):
+        action = f"__{name}__"
+        methods[name], methods[f"r{name}"] = _forwarded(action), _forwarded(action, reflected=True)
+    for name in (
+        *("setattr", "getitem", "setitem", "delitem", "contains", "len", "iter", "next"),
+        *("reversed", "bool", "repr", "str", "format", "int", "float", "index", "hash"),
+        *("neg", "pos", "abs", "invert", "round"),
+    ):
+        methods[name] = _forwarded(name)
+    for name, method in methods.items():
+        setattr(Handle, f"__{name}__", method)
+
+
+_forward_special_methods()

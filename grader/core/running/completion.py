@@ -1,0 +1,62 @@
+"""Names to offer in the editor, from the last run. None of the program's code is called."""
+
+import builtins
+import inspect
+import keyword
+import re
+from typing import Any
+
+from grader.core.protocol import Completion
+
+MAX_OPTIONS = 500
+_DOTTED = re.compile(r"(?<![\w.)\]'\"])((?:[^\W\d]\w*\.)*)([^\W\d]\w*)?\Z")
+_namespace: dict[str, Any] = {}
+
+
+def remember(namespace: dict[str, Any]) -> None:
+    """Emptying the one before frees its arrays now, rather than at some later collection."""
+    global _namespace
+    _namespace.clear()
+    _namespace = namespace
+
+
+def complete(before: str) -> list[Completion]:
+    """Whole names that could replace the word being typed."""
+    found = _DOTTED.search(before[-200:])
+    if not found:
+        return []
+    path, typed = found[1].split(".")[:-1], found[2] or ""
+    names = vars(builtins) | _namespace
+    try:
+        if path:
+            owner = names[path[0]]
+            for name in path[1:]:
+                owner = inspect.getattr_static(owner, name)
+                if inspect.isdatadescriptor(owner):
+                    return []
+            own = type(owner).__module__ == "__main__"
+            listed = object.__dir__(owner) if own else dir(owner)
+            wanted = [name for name in listed if name.startswith(typed)]
+            names = {name: inspect.getattr_static(owner, name, None) for name in wanted}
+    except Exception:
+        return []
+    options: list[Completion] = [
+        {"label": name, "type": _kind(value, bool(path))}
+        for name, value in sorted(names.items())
+        if name.startswith(typed) and (typed or not name.startswith("_"))
+    ]
+    if not path:
+        words = [word for word in keyword.kwlist if word.startswith(typed) and word not in names]
+        options += [{"label": word, "type": "keyword"} for word in words]
+    return options[:MAX_OPTIONS]
+
+
+def _kind(value: object, is_attribute: bool) -> str:
+    """In CodeMirror's words."""
+    if inspect.ismodule(value):
+        return "namespace"
+    if inspect.isclass(value):
+        return "class"
+    if callable(value) or inspect.ismethoddescriptor(value):
+        return "method" if is_attribute else "function"
+    return "property" if is_attribute else "variable"

@@ -1,0 +1,54 @@
+"""The ways in which a check can end, other than by passing.
+
+They derive from pytest's own outcomes, so that neither `except Exception` nor `pytest.raises` in a
+check can swallow one and turn it into a pass.
+"""
+
+from _pytest.outcomes import OutcomeException
+
+from grader.core.messages import Message, english, say
+from grader.core.protocol import Outcome, ProgramError
+
+
+class Verdict(OutcomeException):
+    outcome: Outcome
+
+    def __init__(self, advice: Message | str, line: int | None = None, values: str = "") -> None:
+        self.advice: Message = (
+            {"template": advice, "args": {}} if isinstance(advice, str) else advice
+        )
+        self.line, self.values = line, values
+        super().__init__(english(self.advice))
+
+
+class Fail(Verdict):
+    """`line` is in the learner's program. Only a visible check shows `values`."""
+
+    outcome = "failed"
+
+
+class NotAttempted(Verdict):
+    outcome = "not_attempted"
+
+    def __init__(self, advice: Message | str | None = None) -> None:
+        super().__init__(advice or say("You have not started on this yet."))
+
+
+class TimedOut(Verdict):
+    outcome = "timed_out"
+
+
+class Broken(OutcomeException):
+    """A fault in the checks or in the grader. The text is for staff."""
+
+
+class LearnerError(Exception):
+    """The learner's code raised an exception in a call that a check made.
+
+    It is also an instance of the nearest standard class, so `pytest.raises(ValueError)` works.
+    """
+
+    record: ProgramError
+
+    def __str__(self) -> str:
+        return self.record["text"]

@@ -1,0 +1,71 @@
+"""A small Run and Check that reach all the code that real ones need."""
+
+import importlib.util
+import sys
+
+from grader.core.checking.check import check
+from grader.core.running import completion
+from grader.core.running.run import run
+
+_PROGRAM = """\
+%matplotlib inline
+def double(x):
+    return 2 * x
+print(double(2))
+# %%
+doubel(1)
+"""
+
+_LIBRARY_USE = {
+    "numpy": "import numpy\nvalues.append(numpy.random.default_rng().random(2))\nvalues",
+    "pandas": "import pandas\nvalues.append(pandas.DataFrame([[0.5, 'x']]))\nvalues[-1]",
+    "matplotlib.pyplot": "import matplotlib.pyplot as plt\nplt.plot([0, 1])\nplt.title('a')",
+}
+
+_CHECKS = """\
+import pytest
+
+@pytest.mark.points(2)
+@pytest.mark.parametrize("x", [1])
+def test_passes(student, x):
+    assert student.double(x) == pytest.approx(2) and student.values is not None
+
+def test_fails(student):
+    assert student.double(1) == 3, f"{student.double}"
+"""
+
+
+class _NoHost:
+    isolated = False
+
+    def emit(self, event: str) -> None:
+        pass
+
+    def exchange(self, message: bytes) -> bytes:
+        raise NotImplementedError("a rehearsal has only one interpreter")
+
+    def alarm(self, seconds: float) -> None:
+        pass
+
+
+def rehearse() -> None:
+    uses = [code for module, code in _LIBRARY_USE.items() if module in sys.modules]
+    code = "\n# %%\n".join(["values = []", *uses, _PROGRAM])
+    run({"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}, _NoHost())
+    report = check(
+        {
+            "kind": "check",
+            "code": code,
+            "files": {},
+            "checks": [{"name": "checks.py", "source": _CHECKS, "private": False}],
+            "check_files": {},
+            "draw": "",
+            "seconds": 600,
+        },
+        _NoHost(),
+    )
+    if report["score"] != 2:
+        raise RuntimeError(f"The engine failed its own rehearsal: {report}")
+    completion.remember({})
+    if "sklearn" in sys.modules and importlib.util.find_spec("grader.core.method"):
+        importlib.import_module("grader.core.method.warm").warm_up()
