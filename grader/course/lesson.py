@@ -114,7 +114,7 @@ def _name(source: Source, chapters: list[Chapter]) -> list[str]:
     anchors: list[str] = []
     taken: set[str] = set()
     for chapter in chapters:
-        title = plain_text(chapter.heading).casefold().strip(" .:…")
+        title = " ".join(plain_text(chapter.heading).casefold().split()).strip(" .:…")
         wanted = chapter.marks.id or _PART_BY_TITLE.get(title)
         if wanted in taken:
             fix = "Join the two, or give one another heading or {#id}."

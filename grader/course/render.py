@@ -29,6 +29,8 @@ IMAGE_TYPES |= {".jpg": "jpeg", ".svg": "svg+xml"}
 MAX_IMAGE_BYTES = 20_000_000
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
+# Some keyboards type a no-break space after "#", which would make a heading into plain text.
+_NO_BREAK_AFTER_MARK = re.compile(r"^( *(?:#+|[-*>]|\d+\.))\xa0", re.MULTILINE)
 _PLAIN_TAG = re.compile(r"&lt;(/?(?:b|i|em|strong|code|kbd|sub|sup|br) ?/?)&gt;")
 _CALLOUT = re.compile(r"\[!(\w+)\][ \t]*(.*)\n?")
 _CALLOUT_LINE = re.compile(rf"^([ >]*> ?){_CALLOUT.pattern}", re.MULTILINE)
@@ -85,7 +87,8 @@ class Renderer:
 
     def parse(self) -> list[Node]:
         self._env: dict[str, Any] = {"renderer": self}  # also gathers link definitions
-        return Node(_parser().parse(self.source.text, self._env)).children
+        text = _NO_BREAK_AFTER_MARK.sub(r"\1 ", self.source.text)
+        return Node(_parser().parse(text, self._env)).children
 
     def blocks(self, nodes: Iterable[Node]) -> Markup:
         tokens = [token for node in nodes for token in node.to_tokens()]

@@ -129,6 +129,11 @@ def test_the_pass_mark_is_three_fifths(tmp_path, questions, pass_mark):
     assert lesson_of(tmp_path, f"# T\n## Quiz\n{quiz}").quiz.pass_mark == pass_mark
 
 
+def test_no_break_spaces_do_not_hide_headings_or_lists(tmp_path):
+    lesson = lesson_of(tmp_path, "# T\n## Your task:\n1. Add".replace(" ", "\xa0"))
+    assert lesson.task.steps == ("Add",)
+
+
 def test_anchors_differ_even_if_headings_do_not(tmp_path):
     lesson = lesson_of(tmp_path, "# T\nx\n## Introduction\n## A\n## A\n## ?\n## Summary\n")
     anchors = [section.anchor for section in lesson.sections]
