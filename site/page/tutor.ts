@@ -46,7 +46,7 @@ export class Tutor {
 
   #aboutError({ kind, text, line, explanation, topic }: ProgramError): Child[] {
     return [
-      el("h3", {}, rich("tutor_error", { error: el("code", {}, kind) })),
+      el("h3", {}, rich("results_error", { error: el("code", {}, kind) })),
       paragraph(explanation ? say(explanation) : t("tutor_unknown_error")),
       !explanation && codeBlock("exception", `${kind}: ${text}`),
       this.#place(line),
