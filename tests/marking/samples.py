@@ -1,0 +1,42 @@
+"""Programs, notebooks and downloads for the `averages` lab."""
+
+import io
+import json
+import zipfile
+from pathlib import Path
+
+LAB = Path(__file__).parent / "averages"
+
+MEAN = "def mean(values):\n    return sum(values) / len(values)\n"
+RIGHT = f"import statistics\n{MEAN}def median(values):\n    return statistics.median(values)\n"
+UNSORTED = f"{MEAN}def median(values):\n    print(values)\n    return values[len(values) // 2]\n"
+
+
+def code_cell(source, **fields):
+    return {"cell_type": "code", "source": source, "metadata": {}, "outputs": [], **fields}
+
+
+def answer_cell(question, text):
+    return {"cell_type": "markdown", "source": f"<!-- answer: {question} -->\n{text}"}
+
+
+def notebook(*cells, **foldlab):
+    cells = [code_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    metadata = {"foldlab": {"format": 1, **foldlab}} if foldlab else {}
+    return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder

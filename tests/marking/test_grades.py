@@ -1,0 +1,108 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from grader.errors import UserError
+from grader.marking.choice import read_choice
+from grader.marking.grades import LatePolicy, with_grade
+from grader.marking.marks import MarksSheet
+from grader.marking.results import make_result
+from tests.marking.samples import RIGHT, answer_cell, notebook
+
+DUE = LatePolicy(datetime(2031, 3, 4, 17, tzinfo=UTC), 25)
+HEADER = "student,item,points,reason\n"
+
+
+def result_for(scheme, answer="", student="007", **facts):
+    """Five of the six points from the checks."""
+    checks = [check.result("failed" if check.points == 1 else "passed") for check in scheme.plan]
+    report = {"status": "graded", "score": 5, "checks": checks, "detail": "", "error": None}
+    choice = read_choice("lab.ipynb", notebook(RIGHT, answer_cell("when", answer)).encode())
+    return make_result(scheme, student, choice, {**report, "review": []}, **facts)
+
+
+@pytest.fixture
+def grade(scheme, tmp_path):
+    def grade(result, sheet=None, policy=DUE):
+        path = tmp_path / "marks.csv"
+        if sheet is not None:
+            path.write_bytes(sheet.encode())
+        marks_sheet = MarksSheet(path, scheme, [result["student"]])
+        marks, attention = marks_sheet.marks_for(result)
+        if content := marks_sheet.with_lacking_rows():
+            assert not path.exists() or content.startswith(path.read_bytes())
+            path.write_bytes(content)
+        return {**with_grade(scheme, result, marks, policy)["grade"], "flags": attention}
+
+    return grade
+
+
+@pytest.mark.parametrize(
+    ("facts", "days", "points"),
+    [
+        ({}, 0, 5),
+        ({"time": datetime(2031, 3, 4, 17)}, 0, 5),
+        ({"time": datetime(2031, 3, 4, 17, 1)}, 1, 3),
+        ({"time": datetime.fromisoformat("2031-03-05 10:00-08:00")}, 2, 1),
+        ({"time": datetime(2031, 4, 4)}, 31, 0),
+        ({"marked_late": True}, 1, 3),
+    ],
+)
+def test_each_day_begun_costs_a_share_of_the_labs_points(scheme, grade, facts, days, points):
+    found = grade(result_for(scheme, **facts))
+    assert (found["days_late"], found["points"], found["max_points"]) == (days, points, 8)
+
+
+@pytest.mark.parametrize(
+    ("sheet", "points"),
+    [
+        (HEADER, None),
+        (HEADER + "007,answer when,1.5,", 4.5),
+        ("\ufeffMarks;;\r\nStudent;Item;Points\r\n7;Answer when;1,5\r\n", 4.5),
+        (HEADER + "007,answer when,2,\n007,test_even_count,1,fair\n007,days late,0,ill", 8),
+        (HEADER + "007,total,6,appeal", 6),
+    ],
+)
+def test_staff_marks(scheme, grade, sheet, points):
+    result = result_for(scheme, "With outliers.", marked_late=True)
+    assert grade(result, sheet)["points"] == points
+    assert grade(result)["points"] == points  # with the rows that were added
+
+
+def test_a_total_grades_a_file_that_could_not_be_read(scheme, grade):
+    result = make_result(scheme, "007", read_choice("lab.py", b""), None)
+    assert grade(result)["points"] is None
+    assert grade(result, HEADER + "007,total,4,shown in person")["points"] == 4
+
+
+def test_points_for_an_answer_do_not_pass_to_a_new_one(scheme, grade, tmp_path):
+    grade(result_for(scheme, "=First", student="=1+1"))
+    sheet = (tmp_path / "marks.csv").read_bytes().decode()
+    assert "'=1+1,,answer when,'=First,2,," in sheet
+    sheet = sheet.replace("First,2,,", "First,2,2,")
+    assert grade(result_for(scheme, "=First", student="=1+1"), sheet)["points"] == 7
+    changed = grade(result_for(scheme, "Second", student="=1+1"))
+    assert (changed["points"], changed["unmarked"]) == (None, ["when"])
+    assert "has changed" in changed["flags"][0]["text"]
+    assert "Second" in (tmp_path / "marks.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("007,total,6,", "line 2: an override needs a reason"),
+        ("007,answer when,3,", "takes 0 to 2, not 3"),
+        ("007,answer when,two,", "not a number"),
+        ('007,total,"1,250",x', "could mean 1.250 or 1250"),
+        ("007,test_meen,1,x", "not an item of this lab"),
+        ("007,total,1,x\n007,total,2,y", "line 3 and marks.csv, line 2"),
+    ],
+)
+def test_a_slip_in_the_sheet_is_named(scheme, grade, rows, cause):
+    with pytest.raises(UserError, match=cause):
+        grade(result_for(scheme), HEADER + rows)
+
+
+def test_a_row_for_nobody_is_reported(scheme, tmp_path):
+    (tmp_path / "marks.csv").write_text(HEADER + "s9,total,1,x")
+    assert MarksSheet(tmp_path / "marks.csv", scheme, ["s1"]).strays[0][0] == "s9"

@@ -1,0 +1,235 @@
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+
+from grader.errors import UserError
+from grader.marking.choice import choose
+from grader.marking.intake import find_submissions
+from grader.marking.tree import MAX_ZIP_DEPTH, MAX_ZIP_FILES, Tree
+from grader.marking.work import MAX_FILE_BYTES
+from tests.marking.samples import RIGHT, notebook, write_files, zipped
+
+A, B, C = (f"{letter} = 1\n" for letter in "abc")
+
+
+class Intake:
+    def __init__(self, paths, scheme):
+        with Tree() as tree:
+            submissions = find_submissions(paths, tree)
+            self.found = {found.person.student: found for found in submissions}
+            self.chosen = {found.person.student: choose(found, scheme) for found in submissions}
+        assert len(self.found) == len(submissions)
+        self.skipped = [file["path"] for file in tree.skipped]
+        self.code = {s: c.work.code if c.work else None for s, c in self.chosen.items()}
+
+
+@pytest.fixture(params=["folder", "zip", "wrapped"])
+def take(request, tmp_path, scheme):
+    def take(files):
+        if request.param == "folder":
+            return Intake([write_files(tmp_path / "in", files)], scheme)
+        if request.param == "wrapped":
+            files = {"all.zip": zipped({f"Lab 1/{name}": text for name, text in files.items()})}
+        return Intake([write_files(tmp_path, {"in.zip": zipped(files)}) / "in.zip"], scheme)
+
+    return take
+
+
+def test_loose_files(take):
+    intake = take(
+        {
+            "lab (1).py": A,
+            "s002.ipynb.txt": notebook(B),
+            "S003.IPYNB": notebook(C),
+            "S003.pdf": "%PDF",
+            "s004.pdf": "%PDF",
+            "s005.zip": zipped({"inner.zip": zipped({"lab.py": A})}),
+            ".DS_Store": "",
+            "__MACOSX/._s002.ipynb.txt": "",
+        }
+    )
+    assert intake.code == {"lab (1)": A, "s002": B, "S003": C, "s004": None, "s005": A}
+    assert "S003.pdf" in intake.chosen["S003"].notes[0]
+    assert len(intake.skipped) == 2
+
+
+def test_a_folder_per_student(take):
+    intake = take(
+        {
+            "s001/lab.py": A,
+            "s001/.ipynb_checkpoints/lab-checkpoint.py": C,
+            "s002/week 1/lab.py": C,
+            "s002/week 1/lab (2).py": B,
+            "s003/notes.txt": "Sorry.",
+        }
+    )
+    assert intake.code == {"s001": A, "s002": B, "s003": None}
+    assert "Several files" in intake.chosen["s002"].doubts[0]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["sam.py", "sam.ipynb", "lee.py"],
+        ["monday/s1.py", "monday/s2.py", "friday/s3.py", "friday/s4.py"],
+        ["hw_2031_03_s001.py", "hw_2031_03_s002.py"],
+        ["hw_1_1001_one.py", "hw_1_1002_two.py"],
+        ["s1/lab_2031_03_final.py", "s2/lab_2031_03_final.py"],
+        ["lee_1_10_lab.py", "lee_2_11_lab.py"],
+        ["Team_58_assignsubmission_file/a.py", "Lee_58_assignsubmission_file/a.py"],
+        ["1-9 - A Lee - Mar 4, 2031 905 PM - a.py", "2-9 - A Lee - Mar 4, 2031 906 PM - a.py"],
+    ],
+)
+def test_two_students_are_never_merged(take, names):
+    files = {name: f"x = {number}" for number, name in enumerate(names)}
+    assert sorted(take(files).code.values()) == sorted(files.values())
+
+
+def test_arguments_with_one_name_are_told_apart(tmp_path, scheme):
+    otter = zipped({"lab.ipynb": notebook(C), "__zip_filename__": "x"})
+    write_files(tmp_path, {"s1/lab.py": A, "s2/lab.py": B, "s3.zip": otter})
+    paths = [tmp_path / name for name in ("s1/lab.py", "s2", "s3.zip", "s2")]
+    assert Intake(paths, scheme).code == {"s1": A, "s2": B, "s3": C}
+
+
+def test_the_answer_is_chosen_over_the_starter_and_other_files(take, scheme):
+    files = {
+        "lab.py": RIGHT,
+        "lab (1).ipynb": notebook(scheme.starter),
+        "scratch.ipynb": notebook(A),
+        "other.ipynb": notebook(RIGHT + B, lab="another"),
+    }
+    intake = take({"s002/lab.py": A} | {f"s001/{name}": text for name, text in files.items()})
+    assert intake.code["s001"] == RIGHT
+    assert not intake.chosen["s001"].doubts
+
+
+def test_canvas(take):
+    intake = take(
+        {
+            "studenta_4411_90817_lab1.py": A,
+            "studenta_4411_90999_lab1-1.py": B,
+            "student_b_LATE_4412_90950_lab_1_2.zip": zipped({"lab.py": C}),
+            "LATE_anon_x7Qp2_90971_lab1.py": A,
+            "studentc_4413_text.html": "<!DOCTYPE html>",
+        }
+    )
+    expected = {"studenta_4411": B, "student_b_4412": C, "anon_x7Qp2": A, "studentc_4413": None}
+    assert intake.code == expected
+    assert [s for s, found in intake.found.items() if found.late] == [
+        "anon_x7Qp2",
+        "student_b_4412",
+    ]
+
+
+def test_moodle(take):
+    intake = take(
+        {
+            "Student A_7301_assignsubmission_file/lab.py": A,
+            "Student A_7301_assignsubmission_onlinetext/onlinetext.html": "<html>",
+            "Student B_7302_assignsubmission_file_/src/lab.py": B,
+            "Stude\u0301nt C_sc@example.edu_7303_assignsubmission_file_lab.py": C,
+            "Default group_assignsubmission_file/lab.py": A,
+        }
+    )
+    third = "Stud\xe9nt C_sc@example.edu_7303"
+    assert intake.code == {"Student A_7301": A, "Student B_7302": B, third: C, "Default group": A}
+    assert intake.found[third].person.logins == ("sc@example.edu",)
+
+
+def test_blackboard_counts_the_latest_attempt(take):
+    intake = take(
+        {
+            "Lab_1_st_a_attempt_2031-03-05-08-00-00_lab.py": B,
+            "Lab_1_st_a_attempt_2031-03-05-08-00-00.txt": "Name: Student A (st_a)\r\n",
+            "Lab_1_st_a_attempt_2031-03-04-21-05-09_lab.py": A,
+            "Lab_1_st_b_attempt_2031-03-04-21-05-09_lab.py": C,
+            "Lab_1_st_c_attempt_2031-03-04-21-05-09.txt": "Name: Student C (st_c)\n",
+        }
+    )
+    assert intake.code == {"st_a": B, "st_b": C, "st_c": None}
+    latest = intake.found["st_a"]
+    assert (latest.person.name, latest.attempts) == ("Student A", 2)
+    assert latest.time == datetime(2031, 3, 5, 8)
+    assert "latest attempt counts" in latest.notes[0]
+    assert intake.skipped[0].endswith("21-05-09_lab.py")
+
+
+def test_brightspace_orders_attempts_by_the_clock(take):
+    intake = take(
+        {
+            "5120-8804 - Student A - Mar 4, 2031 1105 PM - lab - final.py": B,
+            "5120-8804 - Student A - Mar 4, 2031 905 PM - lab.py": A,
+            "5120-8804 - Student A - Mar 4, 2031 1205 AM - lab.py": C,
+            "5121-8804 - sb12 Student B - Mar 4, 2031 115 PM/lab.py": C,
+            "index.html": "<html>",
+        }
+    )
+    assert intake.code == {"Student A_5120": B, "sb12 Student B_5121": C}
+    assert intake.found["sb12 Student B_5121"].time == datetime(2031, 3, 4, 13, 15)
+
+
+GRADESCOPE = """\
+submission_501:
+  :submitters:
+  - :name: Student A
+    :sid: 00417
+    :email: a@example.edu
+  - :name: Student B
+    :email: b@example.edu
+  :created_at: 2031-03-04 21:05:09.123456000 -08:00
+  :history:
+  - :created_at: 2031-03-03 10:00:00 Z
+submission_502:
+  :submitters:
+  - :name: Student C
+    :sid: '418'
+  :created_at: 2031-03-04 21:05:09 Z
+"""
+
+
+def test_gradescope_gives_each_member_of_a_group_a_result(take):
+    files = {"submission_metadata.yml": GRADESCOPE, "submission_501/lab.py": A}
+    intake = take({f"assignment_7_export/{name}": text for name, text in files.items()})
+    assert intake.code == {"00417": A, "b@example.edu": A, "418": None}
+    assert intake.found["00417"].attempts == 2
+    assert intake.found["00417"].time == datetime(2031, 3, 5, 5, 5, 9, 123456, UTC)
+
+
+def nested(depth):
+    return zipped({"lab.py": A} if depth == 1 else {"in.zip": nested(depth - 1)})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("../../escaped.py", lambda: A, "leads outside the zip"),
+        ("s2.zip", lambda: zipped({"..\\escaped.py": A}), "leads outside the zip"),
+        ("s2.py", lambda: b" " * (MAX_FILE_BYTES + 1), "limit of 50 MB"),
+        ("s2.zip", lambda: zipped({"a": bytes(10**7)}, zipfile.ZIP_STORED), "100 times its size"),
+        ("s2.zip", lambda: nested(MAX_ZIP_DEPTH), "nested more than"),
+        ("s2.zip", lambda: zipped(dict.fromkeys(map(str, range(MAX_ZIP_FILES + 1)), "")), "50,000"),
+        ("s2.zip", lambda: zipped({"lab.py": A}, zipfile.ZIP_BZIP2), "unusual compression"),
+        ("s2.zip", lambda: zipped({"lab.py": A})[:-30], "damaged"),
+        ("s2.zip", lambda: zipped({"lab.py": A}, 0).replace(b"a = 1", b"a = 2"), "cannot be read"),
+    ],
+)
+def test_a_bad_file_in_a_zip_costs_one_student(tmp_path, scheme, name, content, cause):
+    write_files(tmp_path, {"a/b/in.zip": zipped({"s1.py": A, name: content()})})
+    intake = Intake([tmp_path / "a/b/in.zip"], scheme)
+    assert intake.code.pop("s1") == A
+    [refused] = intake.code
+    assert cause in intake.chosen[refused].problem
+    assert not list(tmp_path.rglob("escaped.py"))
+
+
+def test_a_link_is_not_followed(tmp_path, scheme):
+    write_files(tmp_path, {"s1/lab.py": A, "s2/notes.txt": ""})
+    (tmp_path / "s2/lab.py").symlink_to(tmp_path / "s1/lab.py")
+    assert "link" in Intake([tmp_path], scheme).chosen["s2"].problem
+
+
+def test_a_path_that_does_not_exist(tmp_path, scheme):
+    with pytest.raises(UserError, match="no such file"):
+        Intake([tmp_path / "absent"], scheme)
