@@ -2,6 +2,8 @@
 
 import argparse
 import importlib
+import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -23,7 +25,17 @@ COMMANDS = {
 }
 
 
+def _use_utf8() -> None:
+    """Labs and students have names in any script, whatever the machine's locale."""
+    if sys.getfilesystemencoding() != "utf-8":  # never on Windows or macOS
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    _use_utf8()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="foldlab", description="An in-browser Python lab and autograder."

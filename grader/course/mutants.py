@@ -51,13 +51,14 @@ def mutants(solution: str) -> list[Mutant]:
         for changed in _changes(node, names)
     ]
     edits.sort(key=lambda edit: (edit[0].lineno, edit[0].col_offset))
-    return [_apply(solution, node, changed) for node, changed in edits]
+    return [mutant for node, changed in edits if (mutant := _apply(solution, node, changed))]
 
 
 def other_tie_breaks(solution: str) -> list[Mutant]:
     """Each takes the last of several equally good values, where the solution takes the first."""
     calls = (node for node in _expressions(parse_program(solution)) if isinstance(node, ast.Call))
-    return [_apply(solution, call, changed) for call in calls for changed in _from_the_end(call)]
+    edited = (_apply(solution, call, changed) for call in calls for changed in _from_the_end(call))
+    return [variant for variant in edited if variant]
 
 
 def _expressions(node: ast.AST) -> Iterator[ast.expr]:
@@ -139,12 +140,17 @@ def _expression(text: str) -> ast.expr:
     return ast.parse(text, mode="eval").body
 
 
-def _apply(solution: str, node: ast.expr, changed: ast.expr) -> Mutant:
+def _apply(solution: str, node: ast.expr, changed: ast.expr) -> Mutant | None:
     """Splice the text, so that comments, cells and magics stay as they are."""
     content = solution.encode()  # the parser counts columns in bytes
     starts = [0, *accumulate(len(line) + 1 for line in content.split(b"\n"))]
     start = starts[node.lineno - 1] + node.col_offset
     end = starts[(node.end_lineno or 0) - 1] + (node.end_col_offset or 0)
+    try:
+        if ast.dump(_expression(f"({content[start:end].decode()})")) != ast.dump(node):
+            return None
+    except (SyntaxError, ValueError):
+        return None  # the line holds a magic, so its columns are not those that were parsed
     after = ast.unparse(changed)
     code = f"{content[:start].decode()}({after}){content[end:].decode()}"
     return Mutant(node.lineno, ast.unparse(node), after, code)

@@ -2,12 +2,13 @@
 
 import base64
 import json
-import re
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
+from grader.core.magics import CELL_MARK
 from grader.course.model import Lab, Lesson
 from grader.course.render import IMAGE_TYPES
 
@@ -16,7 +17,6 @@ Cell = dict[str, Any]
 MAX_PACKED_DATA = 300_000
 """Characters. More would slow the editor, and come near the limit on a hand-in's code."""
 
-_CELL_START = re.compile(r"^# %%.*\n?", re.MULTILINE)
 _UNPACK = """\
 # Run this cell first: it puts the lab's data beside the notebook.
 def _unpack(files):
@@ -42,7 +42,7 @@ def starter_notebook(lab: Lab, language: str | None = None) -> bytes:
     cells = [
         _markdown(_with_images(f"# {lesson.title}\n\n{lesson.markdown}", lesson)),
         *(_code(text, {"jupyter": {"source_hidden": True}}) for text in _set_up(lab)),
-        *(_code(text, {}) for text in _CELL_START.split(lab.starter) if text.strip()),
+        *(_code(text, {}) for text in _cells(lab.starter) if text.strip()),
         *_answers(lesson),
     ]
     notebook = {
@@ -66,6 +66,11 @@ def starter_notebook(lab: Lab, language: str | None = None) -> bytes:
 def holds_its_data(lab: Lab) -> bool:
     """If not, learners need the lab's data folder as well as the notebook."""
     return len(_packed_data(lab)) <= MAX_PACKED_DATA
+
+
+def _cells(program: str) -> Iterator[str]:
+    runs = groupby(program.split("\n"), lambda line: bool(CELL_MARK.match(line)))
+    return ("\n".join(lines) for is_mark, lines in runs if not is_mark)
 
 
 def _set_up(lab: Lab) -> Iterator[str]:

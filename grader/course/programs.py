@@ -3,17 +3,22 @@
 import ast
 import re
 import sys
-import warnings
 from collections.abc import Iterator
 
+from grader.core import source
+
 # The host's Python may be older than Pyodide's, and so lack the newest standard modules.
-_PROVIDED = sys.stdlib_module_names | {"annotationlib", "compression", "grader", "pytest"}
+_STANDARD = sys.stdlib_module_names | {"annotationlib", "compression"}
+# The core stands in for the parts of IPython and Colab that notebooks use.
+_PROVIDED = _STANDARD | {"grader", "pytest", "IPython", "google"}
 
 
 def parse_program(code: str) -> ast.Module:
     """Parse a program that may hold notebook magics. Raises SyntaxError."""
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(re.sub(r"(?m)^([ \t]*)(%%?[a-z]|![a-z]).*$", r"\1pass", code))
+    for statement in source.statements(code):
+        if isinstance(error := statement.node, Exception):
+            raise error if isinstance(error, SyntaxError) else SyntaxError(str(error))
+    return source.tree(code)
 
 
 def imported_packages(tree: ast.AST) -> Iterator[tuple[str, int]]:
@@ -32,6 +37,6 @@ def imported_packages(tree: ast.AST) -> Iterator[tuple[str, int]]:
 
 
 def _survives_import_error(node: ast.AST) -> bool:
-    """As in `try: import google.colab`, where the package is optional."""
+    """As in `try: import tqdm`, where the package is optional."""
     caught = (handler.type for handler in node.handlers) if isinstance(node, ast.Try) else ()
     return any(kind and re.search("Import|ModuleNotFound", ast.unparse(kind)) for kind in caught)

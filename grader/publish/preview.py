@@ -20,6 +20,7 @@ from grader.course.problems import AuthoringError
 from grader.errors import UserError
 from grader.files import ASSETS, cache_dir
 from grader.publish.verify_solution import build_course
+from grader.runtime.draws import SolutionFails
 from grader.runtime.sandbox import Sandbox, SandboxError
 
 _OWN_PATH = "/__foldlab/"
@@ -159,4 +160,6 @@ def _error_page(error: Exception) -> str:
     """A preview may be on a projector, so the details stay in the terminal."""
     template = (ASSETS / "preview" / "problems.html").read_text(encoding="utf-8")
     problems = error.problems if isinstance(error, AuthoringError) else []
-    return jinja2.Environment(autoescape=True).from_string(template).render(problems=problems)
+    cause = "" if isinstance(error, SolutionFails | SandboxError) else str(error)
+    page = jinja2.Environment(autoescape=True).from_string(template)
+    return page.render(problems=problems, cause=cause)

@@ -7,7 +7,7 @@ from grader.core.protocol import Report, RunRequest
 from grader.course.model import Example, Lab, Mistake, encode_files
 from grader.course.mutants import Mutant, mutants, other_tie_breaks
 from grader.course.problems import Problem
-from grader.publish.verify_solution import describe, explain_failure, solution_problems
+from grader.publish.verify_solution import explain_failure, solution_problems
 from grader.publish.verify_translations import translation_problems
 from grader.runtime.draws import PUBLIC, pick_draw
 from grader.runtime.sandbox import Sandbox
@@ -172,7 +172,9 @@ class _Trial:
         failing = [c["id"] for c in report["checks"] if c["outcome"] in ("failed", "timed_out")]
         for check in report["checks"]:
             if check["id"] in mistake.fails and check["id"] not in failing:
-                problem = f"{check['id']} should fail this answer, but is {describe(check)}."
+                problem = (
+                    f"{check['id']} should fail this answer, but its outcome is {check['outcome']}."
+                )
                 others = f", or name one that does: {', '.join(failing)}" if failing else ""
                 yield Problem(file, 1, problem, f"Make the check catch it{others}.")
 

@@ -54,7 +54,7 @@ def explain_failure(lab: Lab, report: Report) -> list[Problem]:
     problems = [
         Problem(
             *place_of(lab, check),
-            f"The solution does not pass {check['id']}: it is {describe(check)}.",
+            f"The solution does not pass {check['id']}: its outcome is {check['outcome']}.",
             "Raise `seconds` in the front matter, or make the solution faster."
             if check["outcome"] == "timed_out"
             else "Correct the solution or the check.",
@@ -77,10 +77,6 @@ def explain_failure(lab: Lab, report: Report) -> list[Problem]:
 def place_of(lab: Lab, result: CheckResult) -> tuple[Path, int]:
     check = next(check for check in lab.plan if check.id == result["id"])
     return lab.folder / check.file, check.line
-
-
-def describe(result: CheckResult) -> str:
-    return result["outcome"].replace("_", " ")
 
 
 def _unknown_package(lab: Lab, name: str) -> Problem:

@@ -104,7 +104,7 @@ def test_a_name_is_the_same_from_macos(tmp_path):
 
 
 def test_the_environment_follows_the_imports(tmp_path):
-    optional = "try:\n    import google.colab\nexcept ImportError:\n    pass\n"
+    optional = "try:\n    import torch\nexcept ImportError:\n    pass\n"
     files = {
         "solution.py": f"import os, sklearn.svm\n{optional}{SOLUTION}# STARTER: import seaborn\n",
         "checks.py": f"import pytest, grader.core\nfrom numpy import sum\n{CHECKS}",

@@ -16,6 +16,7 @@ def in_region(code):
         ("best = a.argmax()", {"a.argmin()"}),
         ("make_pipeline(scaler, model)", {"make_pipeline(model)"}),
         ("print(round(a, 4), f'{a + 1}')", set()),
+        ("%time a = f(1)", set()),
         ("f(latest, train_size)", set()),
     ],
 )

@@ -86,7 +86,11 @@ def test_ordinary_comments_are_kept(tmp_path, comment):
         ("# BEGIN SOLUTION\n# BEGIN SOLUTION\nx = 1\n# END SOLUTION\n", 1, "no END"),
         ("x = 1\n", None, "all of it would be published"),
         ("# BEGIN SOLUTION\n# STARTER: x = 0\nx = 1\n# END SOLUTION\n", 2, "inside"),
-        ("# BEGIN SOLUTION\nif x:\n# END SOLUTION\n    y = 1\n", None, "starter is not valid"),
+        (
+            "x = 1\n# BEGIN SOLUTION\nif x:\n# END SOLUTION\n    y = 1\n",
+            None,
+            "starter is not valid",
+        ),
         ("# BEGIN SOLUTION\nx = = 1\n# END SOLUTION\n", 2, "not valid Python"),
     ],
 )

@@ -27,12 +27,12 @@ def test_a_new_course_has_nothing_to_report(tmp_path, sandbox):
 def test_a_starter_with_full_marks_and_an_uncaught_mistake(tmp_path, sandbox):
     files = {
         "solution.py": SOLUTION.replace("total = None", "total = 6"),
-        "mistakes/typed.py": "# fails: test_total\nnumbers = []\ntotal = 6",
-        "mistakes/wrong.py": "# fails: test_total\nnumbers = []\ntotal = 5",
+        "mistakes/typed.py": "# fails: test_total\nnumbers = [1]\ntotal = 6",
+        "mistakes/wrong.py": "# fails: test_total\nnumbers = [1]\ntotal = 5",
     }
     starter, mistake = problems(write_lab(tmp_path, files), sandbox)
     assert starter.problem == "The starter earns full marks."
-    assert mistake.file.name == "typed.py" and "but is passed" in mistake.problem
+    assert mistake.file.name == "typed.py" and "its outcome is passed" in mistake.problem
 
 
 @pytest.mark.parametrize(("accepted", "lines"), [("'a'", [3]), ("'ab'", [])])

@@ -1,3 +1,5 @@
+from collections import Counter
+
 # Did it rain? Eight days to learn from, and five to test on.
 y_train = ["dry", "dry", "rain", "dry", "rain", "dry", "dry", "rain"]
 y_test = ["rain", "dry", "rain", "rain", "dry"]
@@ -6,14 +8,14 @@ y_test = ["rain", "dry", "rain", "rain", "dry"]
 def accuracy(truth, predicted):
     """The share of predictions that are right, from 0 to 1."""
     # BEGIN SOLUTION
-    right = sum(label == guess for label, guess in zip(truth, predicted, strict=True))
-    return right / len(truth)
+    right = sum(truth[day] == predicted[day] for day in range(len(truth)))
+    return right / len(predicted)
     # END SOLUTION
 
 
 # The label that the baseline always predicts.
 # BEGIN SOLUTION
-majority = max(sorted(set(y_train)), key=y_train.count)
+majority = Counter(y_train).most_common()[0][0]
 # END SOLUTION
 # STARTER: majority = None
 

@@ -1,3 +1,5 @@
+"""`foldlab serve`, from the command to the page."""
+
 import socket
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
@@ -7,8 +9,6 @@ from playwright.sync_api import expect
 
 from tests.course.commands import FOLDLAB, foldlab, serving
 from tests.course.labs import SOLUTION, write_lab
-
-PATIENCE = 120_000
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_the_page_follows_each_save(preview, browser):
         page.goto(f"{address}{lab.name}/")
 
         def shows(words):
-            expect(page.locator("body")).to_contain_text(words, timeout=PATIENCE)
+            expect(page.locator("body")).to_contain_text(words)
 
         write_lab(lab, lesson="# Sums\nFresh words.")
         shows("Fresh words.")
@@ -41,7 +41,7 @@ def test_the_page_follows_each_save(preview, browser):
         write_lab(lab, lesson="# Sums\nMended.")
         shows("Mended.")
         page.get_by_role("button", name="Check", exact=True).click()
-        expect(page.get_by_role("region", name="Results")).to_contain_text("0 / 1", timeout=PATIENCE)
+        expect(page.get_by_role("region", name="Results")).to_contain_text("0 / 1")
 
 
 @pytest.mark.parametrize(
