@@ -5,6 +5,7 @@ runtime is fetched beforehand.
 """
 
 import argparse
+import os
 import re
 import statistics
 import subprocess
@@ -85,6 +86,9 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="1 and 2 labs only")
     sizes = (1, 2) if parser.parse_args().quick else (1, 6, 60)
     with tempfile.TemporaryDirectory() as scratch:
+        # As after `pip install`, which compiles each module; a checkout may have no bytecode.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
         first = make_course(Path(scratch, "first"), 1)
         seconds("build", first, "-o", Path(scratch, "first-site"))
         print(f"foldlab --help: {typical(lambda: seconds('--help')):.2f} s")
