@@ -1,0 +1,53 @@
+"""Compare what two runs, or a run and a reference, came up with."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from grader.core.handles import is_handle
+
+
+def as_number(value: Any) -> float | None:
+    if is_handle(value):
+        return None
+    if isinstance(value, np.ndarray) and value.size == 1:
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+        return None
+    return float(value) if -1e300 < value < 1e300 else None
+
+
+def as_mapping(value: Any) -> Mapping[Any, Any] | None:
+    if is_handle(value):
+        return None
+    if hasattr(value, "iloc") and value.ndim == 1:
+        value = value.to_dict()
+    return value if isinstance(value, Mapping) else None
+
+
+def agrees(reported: float, exact: float, places: range = range(3, 8)) -> bool:
+    """Whether `reported` is `exact`, perhaps rounded."""
+    if math.isclose(reported, exact, rel_tol=1e-6, abs_tol=1e-9):
+        return True
+    return any(
+        abs(round(reported, count) - reported) < 1e-9 and abs(reported - exact) < 0.5001 / 10**count
+        for count in places
+    )
+
+
+def is_same(one: Any, other: Any) -> bool:
+    """Whether two values are equal but for floating-point noise. Handles cannot be compared."""
+    if is_handle(one) or is_handle(other):
+        return True
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return one.keys() == other.keys() and all(is_same(one[key], other[key]) for key in one)
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(map(is_same, one, other))
+    left, right = np.asarray(one), np.asarray(other)
+    if left.shape != right.shape:
+        return False
+    if left.dtype.kind in "fiub" and right.dtype.kind in "fiub":
+        return bool(np.allclose(left, right, rtol=1e-9, atol=1e-12, equal_nan=True))
+    return bool(left.astype(str).tolist() == right.astype(str).tolist())
