@@ -68,7 +68,10 @@ def _multipliers(width: int) -> NDArray[np.uint64]:
 
 
 def row_keys(matrix: Matrix) -> NDArray[np.uint64]:
-    return np.asarray(matrix.view(np.uint32).astype(np.uint64) @ _multipliers(matrix.shape[1]))
+    keys: NDArray[np.uint64] = matrix.view(np.uint32).astype(np.uint64) @ _multipliers(
+        matrix.shape[1]
+    )
+    return keys
 
 
 def first_copies(matrix: Matrix) -> Rows:
@@ -141,6 +144,9 @@ class _Column:
         self.values = distinct.astype(np.float64)
         self.rows = np.where(counts == 1, rows[present][first], UNKNOWN)
         self.has_gaps = not present.all()
+        self.slack = 4e-7 * np.abs(self.values).max(initial=0)  # what scaling may round away
+        gaps = np.diff(self.values, prepend=-np.inf, append=np.inf)
+        self.stands_apart = np.minimum(gaps[:-1], gaps[1:]) > 2 * self.slack
         # A column of a few repeated values would match other columns by chance.
         self.is_telling = len(distinct) >= max(_PROBES, len(values) // 8)
 
@@ -148,8 +154,7 @@ class _Column:
         """Where the nearest known values are, and whether they are near enough."""
         above = np.searchsorted(self.values, values).clip(1, len(self.values) - 1)
         nearest = above - (values - self.values[above - 1] < self.values[above] - values)
-        slack = 0 if exact else 4e-7 * max(abs(self.values[0]), abs(self.values[-1]))
-        return nearest, np.abs(self.values[nearest] - values) <= slack
+        return nearest, np.abs(self.values[nearest] - values) <= (0 if exact else self.slack)
 
     def scaling_of(
         self, distinct: NDArray[Any], probes: NDArray[Any]
@@ -204,6 +209,8 @@ class _ColumnFinder:
     def _votes(self, match: Scaling, values: NDArray[Any]) -> Rows:
         column = self._column(match[0])
         nearest, near = column.locate(match[1] + match[2] * values, match[1:] == (0, 1))
+        if match[1:] != (0, 1):
+            near &= column.stands_apart[nearest]
         if column.has_gaps:
             # A filled gap may equal some other row's value, as a median does.
             repeats = np.bincount(nearest[near], minlength=len(column.values))
