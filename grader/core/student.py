@@ -129,20 +129,20 @@ class Run:
         if error and error["kind"] != "NotImplementedError" and (not defined or self._missed(name)):
             line = error["line"]
             if self._out_of_time and error["kind"] == "TimeoutError":
-                advice = say("Your program ran out of time before it set {name}.", name=name)
+                advice = say("Your program ran out of time before it set `{name}`.", name=name)
                 return TimedOut(advice, line)
             if line is None:
-                return Fail(say("Your program stopped before it set {name}.", name=name))
+                return Fail(say("Your program stopped before it set `{name}`.", name=name))
             advice = say(
-                "{name} has no value yet. First fix the {kind} on line {line}.",
+                "`{name}` has no value yet. First fix the `{kind}` on line {line}.",
                 name=name,
                 kind=error["kind"],
                 line=line,
             )
             return Fail(advice, line, f"{error['kind']}: {error['text']}")
         if defined:
-            return NotAttempted(say("{name} still has its placeholder value.", name=name))
-        return NotAttempted(say("Your program does not define {name} yet.", name=name))
+            return NotAttempted(say("`{name}` still has its placeholder value.", name=name))
+        return NotAttempted(say("Your program does not define `{name}` yet.", name=name))
 
     def advance(self, cells: int | None = None) -> None:
         """Run on, to the end or until that many cells have run."""

@@ -68,7 +68,7 @@ def _wrong_form(names: list[str]) -> Message:
     if not names:
         return say("Your result does not have the type or shape that the task asks for.")
     return say(
-        "This check could not use {names}. Compare its type, shape and keys with the task.",
+        "This check could not use `{names}`. Compare its type, shape and keys with the task.",
         names=", ".join(names),
     )
 
@@ -79,7 +79,7 @@ def _raised(error: LearnerError, visible: bool) -> Verdict:
         return NotAttempted()
     # Its text, and even its name, could repeat what a hidden check passed in.
     kind = record["kind"] if visible else type(error).__name__
-    advice = say("Your code raised {kind} when this check used it.", kind=kind)
+    advice = say("Your code raised `{kind}` when this check used it.", kind=kind)
     if visible and record["explanation"] and record["line"]:
         advice = record["explanation"]
     return Fail(advice, record["line"], f"{record['kind']}: {record['text']}")

@@ -44,11 +44,11 @@ def _compile(node: ast.stmt | Exception, flags: int, shown: bool) -> CodeType | 
         if any(map(_needs_hook, ast.walk(node))):
             node = copy.deepcopy(node)
             _add_hooks(node)
-        code: CodeType
+        unit: ast.Module | ast.Expression = ast.Module([node], [])
         if shown and isinstance(node, ast.Expr) and not _is_prose(node.value):
-            code = compile(ast.Expression(node.value), FILENAME, "eval", flags, dont_inherit=True)
-        else:
-            code = compile(ast.Module([node], []), FILENAME, "exec", flags, dont_inherit=True)
+            unit = ast.Expression(node.value)
+        mode = "exec" if isinstance(unit, ast.Module) else "eval"
+        code: CodeType = compile(unit, FILENAME, mode, flags, dont_inherit=True)
         return code
     except UNREADABLE as error:
         return error.with_traceback(None)

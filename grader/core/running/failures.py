@@ -62,7 +62,7 @@ def describe(error: BaseException, lines: list[str], fallback_line: int | None) 
         "frames": frames,
         "explanation": None,
     }
-    source = lines[frames[-1]["line"] - 1] if frames else ""
+    source = lines[frames[-1]["line"] - 1][:2000] if frames else ""
     if lesson := explain(error, text, source, own[-1][0] if own else None):
         record["topic"], record["explanation"] = lesson
     return record

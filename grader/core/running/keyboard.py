@@ -48,5 +48,5 @@ class Keyboard(io.TextIOBase):
             raise KeepsAsking("no more input")
         if self._asked > EMPTY_ANSWERS:
             raise EOFError("no more input")
-        self._console.note(say("Nobody types during a Check, so input() gave empty text."))
+        self._console.note(say("Nobody types during a Check, so `input()` gave empty text."))
         return ""

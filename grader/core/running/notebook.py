@@ -99,7 +99,7 @@ class Shell:
 
     def _skip(self, command: str) -> None:
         self._console.note(
-            say("{command} was skipped: it works only in a notebook.", command=command[:80])
+            say("`{command}` was skipped: it works only in a notebook.", command=command[:80])
         )
 
     def _run(self, code: str) -> None:

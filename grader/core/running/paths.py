@@ -64,7 +64,9 @@ class Paths:
         if action == "open" and (writing or _exists(str(self._isolation.folder / found))):
             self._console.note(
                 say(
-                    "{path} does not exist here, so {file} was used instead.", path=path, file=found
+                    "`{path}` does not exist here, so `{file}` was used instead.",
+                    path=path,
+                    file=found,
                 )
             )
         return str(self._isolation.folder / found)
