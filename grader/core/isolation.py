@@ -20,7 +20,6 @@ Adapter = Callable[[Any], object]
 
 _ABSENT = object()
 _numbers = count(1)
-_defaults: dict[Setting, Any] = {}
 
 
 class Patches:
@@ -87,20 +86,19 @@ class Isolation:
             sys.meta_path.insert(0, _ImportWatcher)
         self._outer = {setting: setting.read(module) for setting, module in _loaded_settings()}
         for setting, module in _loaded_settings():
-            default = _defaults.setdefault(setting, self._outer[setting])
-            setting.write(module, self._own.get(setting, default))
+            if setting in self._own:
+                setting.write(module, self._own[setting])
         self.patches.swap()
         Isolation.entered = self
         for name in [name for name, _ in self.adapters if name in sys.modules]:
-            self.adapt(name)
+            self._adapt(name)
 
     def __exit__(self, *_: object) -> None:
         Isolation.entered = None
         self.patches.swap()
         for setting, module in _loaded_settings():
             self._own[setting] = setting.read(module)
-            default = _defaults.setdefault(setting, self._own[setting])
-            setting.write(module, self._outer.get(setting, default))
+            setting.write(module, self._outer.get(setting, self._own[setting]))
         for name in list(takewhile(self._newest_module.__ne__, reversed(sys.modules))):
             if self._is_local(sys.modules[name]):
                 self.modules[name] = sys.modules[name]
@@ -119,7 +117,13 @@ class Isolation:
         finally:
             self.__enter__()
 
-    def adapt(self, name: str) -> None:
+    def imported(self, module: ModuleType) -> None:
+        for setting in SETTINGS:
+            if setting.module == module.__name__:
+                self._outer[setting] = setting.read(module)
+        self._adapt(module.__name__)
+
+    def _adapt(self, name: str) -> None:
         due = [adapter for module, adapter in self.adapters if module == name]
         self.adapters = [pair for pair in self.adapters if pair[0] != name]
         for adapter in due:
@@ -173,22 +177,22 @@ class _ImportWatcher:
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> Any:
-        settings = [setting for setting in SETTINGS if setting.module == name]
         isolation = Isolation.entered
-        if not isolation or not (settings or any(name == each for each, _ in isolation.adapters)):
+        watched = [each.module for each in SETTINGS]
+        if not isolation or name not in watched + [each for each, _ in isolation.adapters]:
             return None
         finders = [each for each in sys.meta_path if each is not _ImportWatcher]
         spec: ModuleSpec | None = next(
             filter(None, (finder.find_spec(name, path) for finder in finders)), None
         )
         if spec and spec.loader:
-            spec.loader = _Then(spec.loader, isolation, settings)  # type: ignore[assignment]
+            spec.loader = _Then(spec.loader, isolation)  # type: ignore[assignment]
         return spec
 
 
 class _Then:
-    def __init__(self, loader: Any, isolation: Isolation, settings: list[Setting]) -> None:
-        self._loader, self._isolation, self._settings = loader, isolation, settings
+    def __init__(self, loader: Any, isolation: Isolation) -> None:
+        self._loader, self._isolation = loader, isolation
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -196,6 +200,4 @@ class _Then:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        for setting in self._settings:
-            _defaults[setting] = setting.read(module)
-        self._isolation.adapt(module.__name__)
+        self._isolation.imported(module)

@@ -18,7 +18,7 @@ def _write_filters(warnings: Any, filters: list[Any]) -> None:
 
 
 def _write_sys(sys: Any, state: tuple[Any, ...]) -> None:
-    sys.path[:], sys.meta_path[:], limit, digits, tracer, profiler = state
+    sys.path[:], limit, digits, tracer, profiler = state
     sys.setrecursionlimit(limit)
     sys.set_int_max_str_digits(digits)
     if sys.gettrace() is not tracer:
@@ -29,7 +29,7 @@ def _write_sys(sys: Any, state: tuple[Any, ...]) -> None:
 
 def _read_sys(sys: Any) -> tuple[Any, ...]:
     limits = sys.getrecursionlimit(), sys.get_int_max_str_digits()
-    return sys.path[:], sys.meta_path[:], *limits, sys.gettrace(), sys.getprofile()
+    return sys.path[:], *limits, sys.gettrace(), sys.getprofile()
 
 
 def _write_environ(os: Any, data: dict[Any, Any]) -> None:

@@ -16,10 +16,10 @@ print(double(2))
 doubel(1)
 """
 
+# No figure: drawing one opens a font, and open files do not survive a snapshot.
 _LIBRARY_USE = {
     "numpy": "import numpy\nvalues.append(numpy.random.default_rng().random(2))\nvalues",
     "pandas": "import pandas\nvalues.append(pandas.DataFrame([[0.5, 'x']]))\nvalues[-1]",
-    "matplotlib.pyplot": "import matplotlib.pyplot as plt\nplt.plot([0, 1])\nplt.title('a')",
 }
 
 _CHECKS = """\

@@ -127,7 +127,7 @@ LIBRARY_RULES = (
     ),
     Rule(
         "ValueError",
-        rf"cannot reshape array of size (?P<size>\d+) into shape (?P<shape>\(.*\))",
+        r"cannot reshape array of size (?P<size>\d+) into shape (?P<shape>\(.*\))",
         "shapes",
         say(
             "An array of size {size} cannot take the shape `{shape}`. The lengths must multiply "
