@@ -13,7 +13,7 @@ from grader.course.outline import Chapter, Marks, split_at
 from grader.course.parts import PartReader
 from grader.course.render import Renderer, line_of, plain_text
 from grader.course.source import Source
-from grader.course.starter import is_marker
+from grader.course.starter import mentions_marker
 
 PASS_SHARE = 3 / 5
 
@@ -102,7 +102,7 @@ def take_title(renderer: Renderer, title: str) -> tuple[str, list[Node]]:
 
 def _refuse_solutions(source: Source) -> None:
     for number, line in enumerate(source.lines, 1):
-        if is_marker(line) or re.search(r"\b(BEGIN|END) SOLUTION\b", line):
+        if mentions_marker(line):
             source.report(
                 number,
                 "A solution marker stands in the lesson, all of which is published.",

@@ -9,13 +9,24 @@ from pydantic import BaseModel, ValidationError
 
 from grader.course.problems import Problem
 from grader.course.source import Source, read_source
+from grader.course.starter import mentions_marker
 
 MAX_NOTEBOOK_BYTES = 50_000_000
 
 _EXAMPLE = re.compile(r"\s*#+\s*EXAMPLE[ \t]*\n", re.IGNORECASE)
 
 
+class _Metadata(BaseModel):
+    tags: list[str] = []
+    nbgrader: dict[str, object] = {}
+
+    @property
+    def says_solution(self) -> bool:
+        return bool(self.nbgrader.get("solution")) or "solution" in " ".join(self.tags).lower()
+
+
 class _Cell(BaseModel):
+    metadata: _Metadata = _Metadata()
     cell_type: str
     source: str | list[str]
     attachments: dict[str, dict[str, str | list[str]]] = {}
@@ -68,7 +79,11 @@ def read_master(path: Path, problems: list[Problem]) -> Master | None:
         text = "".join(cell.source).replace("\r\n", "\n")
         if not text.strip():
             continue
-        if cell.cell_type != "code":
+        if cell.metadata.says_solution and not any(map(mentions_marker, text.split("\n"))):
+            problem = "Only its metadata marks this cell as a solution, so it would be published."
+            fix = "Put `# BEGIN SOLUTION` and `# END SOLUTION` in it, or use `foldlab import`."
+            problems.append(Problem(path, None, problem, fix, number))
+        elif cell.cell_type != "code":
             # Jupyter names every pasted image "image.png", so the cell tells them apart.
             lesson.add(number, text.replace("(attachment:", f"(attachment:{number}-"))
         elif example := _EXAMPLE.match(text):

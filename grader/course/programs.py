@@ -29,7 +29,7 @@ def imported_packages(tree: ast.AST) -> Iterator[tuple[str, int]]:
         elif isinstance(node, ast.ImportFrom):
             names = [node.module] if node.module and not node.level else []
         else:
-            if not _survives_import_error(node):
+            if not isinstance(node, ast.expr) and not _survives_import_error(node):
                 yield from imported_packages(node)
             continue
         roots = (name.partition(".")[0] for name in names)

@@ -69,6 +69,14 @@ def plain_text(markdown: str) -> str:
     return "".join(token.content for token in tokens if token.type in kinds).strip()
 
 
+def _missing_close(last: Node, text: str) -> str:
+    if last.type == "fence" and not text.rstrip().endswith(last.markup):
+        return last.markup
+    if last.type == "html_block" and last.content.rfind("<!--") > last.content.rfind("-->"):
+        return "-->"
+    return ""
+
+
 def _plain_callout(found: re.Match[str]) -> str:
     quote, kind, title = found.groups()
     return f"{quote}**{title or kind.capitalize()}**\n{quote}\n"
@@ -88,7 +96,11 @@ class Renderer:
     def parse(self) -> list[Node]:
         self._env: dict[str, Any] = {"renderer": self}  # also gathers link definitions
         text = _NO_BREAK_AFTER_MARK.sub(r"\1 ", self.source.text)
-        return Node(_parser().parse(text, self._env)).children
+        nodes = Node(_parser().parse(text, self._env)).children
+        if nodes and (closing := _missing_close(nodes[-1], text)):
+            problem = "This is never closed, so it swallows the rest of the file."
+            self.source.report(line_of(nodes[-1]), problem, f"End it with {closing}.")
+        return nodes
 
     def blocks(self, nodes: Iterable[Node]) -> Markup:
         tokens = [token for node in nodes for token in node.to_tokens()]

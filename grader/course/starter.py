@@ -25,8 +25,8 @@ class Region:
     end: int
 
 
-def is_marker(line: str) -> bool:
-    return _MARKER.fullmatch(line) is not None
+def mentions_marker(line: str) -> bool:
+    return bool(_MARKER.fullmatch(line) or re.search(r"\b(BEGIN|END) SOLUTION\b", line))
 
 
 def find_regions(source: Source) -> list[Region]:
@@ -108,7 +108,7 @@ def _report_near_miss(source: Source, number: int, line: str, *, inside: bool) -
             )
     elif re.match(r"\s*#+\s*STARTER\b", line) or re.match(r"\s*#+\s*starter\s*:", line):
         source.report(number, "This looks like a STARTER line.", "Begin it with `# STARTER: `.")
-    elif any(_resembles_marker(comment) for comment in line.split("#")[1:]):
+    elif mentions_marker(line) or any(map(_resembles_marker, line.split("#")[1:])):
         source.report(
             number,
             "This looks like a solution marker but is not one, so an answer could be published.",

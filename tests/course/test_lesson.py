@@ -182,6 +182,8 @@ def test_only_images_that_are_shown_are_taken(tmp_path):
         ("![](../outside.png)", 2, "outside"),
         ("![](https://example.org/a.png)", 2, "nothing from elsewhere"),
         ("\n$\\nosuch{x}$", 3, "nosuch"),
+        ("```python\nx\n## Quiz", 2, "never closed"),
+        ("<!-- x\n## Quiz", 2, "never closed"),
         ("$x^$", 2, "incomplete"),
         ("> [!DANGER]\n> x", 2, "DANGER"),
         ("## Hints\n- x {test_totl}", 3, "Did you mean test_total?"),

@@ -209,3 +209,9 @@ def test_a_notebooks_faults_name_the_cell(tmp_path):
     )
     places = [(each.cell, each.line) for each in problems_of(write_lab(tmp_path, files))]
     assert places == [(3, 3), (4, 2), (5, 3), (5, 6)]
+
+
+@pytest.mark.parametrize("metadata", [{"tags": ["solution"]}, {"nbgrader": {"solution": True}}])
+def test_a_cell_that_another_tool_would_hide_is_not_published(tmp_path, metadata):
+    cells = [("code", code, {"metadata": metadata}) for code in (SOLUTION, "answer = 42")]
+    assert only_problem(write_lab(tmp_path, as_notebook(("markdown", "# T"), *cells))).cell == 3

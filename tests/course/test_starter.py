@@ -53,6 +53,7 @@ def test_regions_are_replaced(tmp_path, solution, starter):
         "# BEGIN\u200b SOLUTION",
         "x = 1  # BEGIN SOLUTION",
         "x = 42  # SOLUTION",
+        "'BEGIN SOLUTION'",
         "# STARTER x = None",
     ],
 )
