@@ -1,5 +1,6 @@
 """What one Check has found out about a program's method. Finding a fault does not charge it."""
 
+import ast
 from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
@@ -52,10 +53,16 @@ class Audit(Runs):
         self.grading.draw_problem = self.grading.draw_problem or reason
 
     def line_of(self, name: str) -> int | None:
-        return syntax.assignment_line(self.grading.tree, name)
+        node = self._assignments.get(name)
+        return node.lineno if node else None
+
+    @cached_property
+    def _assignments(self) -> dict[str, ast.stmt]:
+        return syntax.last_assignments(self.grading.tree)
 
     def is_literal(self, name: str) -> bool:
-        return not self.first.run.error and syntax.is_set_to_literal(self.grading.tree, name)
+        node = None if self.first.run.error else self._assignments.get(name)
+        return node is not None and syntax.is_last_word_a_literal(self.grading.tree, name, node)
 
     def stopped_on_fresh_data(self, name: str) -> bool:
         return _stopped_early(self.fresh, self.first, name)

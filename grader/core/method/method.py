@@ -50,7 +50,7 @@ class Method(Observer):
 
     @property
     def audit(self) -> Audit:
-        self._audit.grading.channel.uses += 1  # findings are cached, yet they are about the program
+        _ = self._audit.grading.first.trace  # tells the engine that this check saw the program
         return self._audit
 
     @property

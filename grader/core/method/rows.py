@@ -63,7 +63,7 @@ def digest(array: NDArray[Any]) -> str:
 
 
 @cache
-def _multipliers(width: int) -> NDArray[np.uint64]:
+def _multipliers(width: int) -> Any:
     return np.random.default_rng(width).integers(0, 2**63, width, np.uint64) * 2 + 1
 
 
@@ -144,17 +144,19 @@ class _Column:
         self.values = distinct.astype(np.float64)
         self.rows = np.where(counts == 1, rows[present][first], UNKNOWN)
         self.has_gaps = not present.all()
-        self.slack = 4e-7 * np.abs(self.values).max(initial=0)  # what scaling may round away
         gaps = np.diff(self.values, prepend=-np.inf, append=np.inf)
-        self.stands_apart = np.minimum(gaps[:-1], gaps[1:]) > 2 * self.slack
+        self.clearance = np.minimum(gaps[:-1], gaps[1:])
         # A column of a few repeated values would match other columns by chance.
         self.is_telling = len(distinct) >= max(_PROBES, len(values) // 8)
 
-    def locate(self, values: NDArray[Any], exact: bool) -> tuple[Rows, NDArray[np.bool_]]:
-        """Where the nearest known values are, and whether they are near enough."""
+    def locate(self, seen: NDArray[Any], offset: Any, scale: Any) -> tuple[Rows, Any, Any]:
+        """Undo a scaling. Gives the nearest values' places, which are near, and the slack."""
+        values = offset + scale * seen
         above = np.searchsorted(self.values, values).clip(1, len(self.values) - 1)
         nearest = above - (values - self.values[above - 1] < self.values[above] - values)
-        return nearest, np.abs(self.values[nearest] - values) <= (0 if exact else self.slack)
+        is_scaled = (offset != 0) | (scale != 1)
+        slack = 3e-7 * is_scaled * (np.abs(values) + np.abs(offset) + abs(self.values[0]))
+        return nearest, np.abs(self.values[nearest] - values) <= slack, slack
 
     def scaling_of(
         self, distinct: NDArray[Any], probes: NDArray[Any]
@@ -164,7 +166,7 @@ class _Column:
         scales = (high - low) / (distinct[-1] - distinct[0])
         offsets, scales = (low - scales * distinct[0]).ravel(), scales.ravel()
         for some in (probes[-3:], probes):
-            fits = self.locate(offsets[:, None] + scales[:, None] * some, False)[1].all(axis=1)
+            fits = self.locate(some, offsets[:, None], scales[:, None])[1].all(axis=1)
             fits &= scales > 0
             offsets, scales = offsets[fits], scales[fits]
         return (float(offsets[0]), float(scales[0])) if len(scales) == 1 else None
@@ -208,9 +210,8 @@ class _ColumnFinder:
 
     def _votes(self, match: Scaling, values: NDArray[Any]) -> Rows:
         column = self._column(match[0])
-        nearest, near = column.locate(match[1] + match[2] * values, match[1:] == (0, 1))
-        if match[1:] != (0, 1):
-            near &= column.stands_apart[nearest]
+        nearest, near, slack = column.locate(values, *match[1:])
+        near &= column.clearance[nearest] > 2 * slack
         if column.has_gaps:
             # A filled gap may equal some other row's value, as a median does.
             repeats = np.bincount(nearest[near], minlength=len(column.values))
@@ -226,7 +227,7 @@ class _ColumnFinder:
             column = self._column(match[0])
             if not column.is_telling:
                 continue
-            near = column.locate(match[1] + match[2] * probes, match[1:] == (0, 1))[1]
+            near = column.locate(probes, *match[1:])[1]
             if np.count_nonzero(~near) <= column.has_gaps:
                 recent[:] = [match, *(other for other in recent[:7] if other != match)]
                 return match

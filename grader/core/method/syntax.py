@@ -33,33 +33,27 @@ def _definitions(tree: ast.AST) -> Iterator[tuple[set[str], ast.stmt]]:
             yield {node.name}, node
 
 
-def _last_assignment(tree: ast.Module, name: str) -> ast.stmt | None:
-    found = [node for names, node in _definitions(tree) if name in names]
-    return max(found, key=lambda node: node.lineno, default=None)
+def last_assignments(tree: ast.Module) -> dict[str, ast.stmt]:
+    in_order = sorted(_definitions(tree), key=lambda pair: pair[1].lineno)
+    return {name: node for names, node in in_order for name in names}
 
 
-def assignment_line(tree: ast.Module, name: str) -> int | None:
-    node = _last_assignment(tree, name)
-    return node.lineno if node else None
-
-
-def is_set_to_literal(tree: ast.Module, name: str) -> bool:
-    """Whether the last word on this name is an unconditional `name = 111 / 114`."""
-    node = _last_assignment(tree, name)
-    if not isinstance(node, ast.Assign) or node not in tree.body:
-        return False
-    rebound = any(
-        (isinstance(other, ast.Global) and name in other.names)
-        or (
-            isinstance(other, ast.Name)
-            and other.id == name
-            and isinstance(other.ctx, ast.Store)
-            and other.lineno > node.lineno
-        )
-        for other in ast.walk(tree)
+def is_last_word_a_literal(tree: ast.Module, name: str, node: ast.stmt) -> bool:
+    """Whether `node` is like `name = 111 / 114`, runs in any case, and nothing can undo it."""
+    return (
+        isinstance(node, ast.Assign)
+        and node in tree.body
+        and all(isinstance(target, ast.Name) for target in node.targets)
+        and all(isinstance(part, _LITERAL) for part in ast.walk(node.value))
+        and not any(_may_rebind(other, name, node.lineno) for other in ast.walk(tree))
     )
-    is_whole = all(isinstance(target, ast.Name) for target in node.targets)
-    return is_whole and not rebound and all(isinstance(p, _LITERAL) for p in ast.walk(node.value))
+
+
+def _may_rebind(node: ast.AST, name: str, after: int) -> bool:
+    if isinstance(node, ast.Name):
+        is_store = node.id == name and isinstance(node.ctx, ast.Store) and node.lineno > after
+        return is_store or node.id in ("globals", "exec")
+    return isinstance(node, ast.Global) and name in node.names
 
 
 def may_be_unrepeatable(tree: ast.Module) -> bool:
