@@ -44,8 +44,9 @@ def set_up() -> None:
         if not shutil.which("uv", path=BIN):
             venv.create(VENV, with_pip=True)
             run(BIN / "python", "-m", "pip", "install", "--quiet", UV)
-        run(BIN / "uv", "pip", "install", "--quiet", "--require-hashes", "-r", LOCK)
-        run(BIN / "uv", "pip", "install", "--quiet", "--no-deps", "-e", ".")
+        install: list[str | Path] = [BIN / "uv", "pip", "install", "--quiet", "--compile-bytecode"]
+        run(*install, "--require-hashes", "-r", LOCK)
+        run(*install, "--no-deps", "-e", ".")
         stamp.write_text(wanted)
     run(BIN / "python", "tools/bundle.py")
 

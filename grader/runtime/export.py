@@ -23,6 +23,8 @@ class Exported:
     worker: str
     files: list[str]
     """Every file that the lab may need."""
+    first: list[str]
+    """Those that a start from the snapshot, and the lab's own solution, need."""
 
 
 def export_runtime(environment: Environment, folder: Path, probe: CheckRequest) -> Exported:
@@ -47,7 +49,9 @@ def export_runtime(environment: Environment, folder: Path, probe: CheckRequest) 
             os.link(origins[name] / name, folder / name)
         except OSError:
             shutil.copyfile(origins[name] / name, folder / name)
-    return Exported(manifest, worker, list(origins))
+    chosen: Manifest = json.loads(store.read(manifest))
+    first = [f"{blob}.bin" for blob in [*boot_blobs(chosen), *chosen["first"]]]
+    return Exported(manifest, worker, list(origins), [manifest, worker, *first])
 
 
 def _probed(manifest: Manifest, probe: CheckRequest) -> Manifest:

@@ -31,6 +31,10 @@ class Lost(Exception):
         self.loss = loss
 
 
+class Vanished(Lost):
+    """The process ended by itself. That may be the program's doing, or the machine's."""
+
+
 class RestoreFailed(Exception):
     """The snapshot cannot be used here."""
 
@@ -110,7 +114,7 @@ class DenoProcess:
                 if self._usage.memory_info().rss > PROCESS_MEMORY_BYTES:
                     raise _failure(at, "memory", "the memory limit was passed")
         except (OSError, psutil.Error) as error:
-            raise _failure(at, "crash", f"Deno ended: {error}") from error
+            raise _failure(at, "crash", f"Deno ended: {error}", Vanished) from error
 
     def _receive(self) -> list[dict[str, Any]]:
         try:
@@ -156,7 +160,7 @@ class DenoProcess:
         self._socket.close()
 
 
-def _failure(at: str | None, reason: Any, detail: str) -> Exception:
+def _failure(at: str | None, reason: Any, detail: str, kind: type[Lost] = Lost) -> Exception:
     if at is None:
         return SandboxError(f"The interpreter did not start: {detail}")
-    return Lost({"at": at, "reason": reason}, detail)
+    return kind({"at": at, "reason": reason}, detail)

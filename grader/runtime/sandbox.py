@@ -10,7 +10,7 @@ from grader.runtime import catalog
 from grader.runtime.deno import SandboxError as SandboxError
 from grader.runtime.image import Start, prepare
 from grader.runtime.manifest import for_deno
-from grader.runtime.process import DenoProcess, Lost, RestoreFailed
+from grader.runtime.process import DenoProcess, Lost, RestoreFailed, Vanished
 
 RUN_SECONDS = 60.0
 _MOST_LOSSES = 8
@@ -49,6 +49,7 @@ class Sandbox:
         self, environment: Environment, request: CheckRequest | RunRequest, seconds: float
     ) -> dict[str, Any]:
         losses: list[Loss] = []
+        vanished: list[Loss] = []
         learners = _with_heavy_imports(environment, request["code"])
         while True:
             job = {
@@ -68,6 +69,11 @@ class Sandbox:
                 self.close()
                 if isinstance(error, RestoreFailed) and self._start != "plain":
                     self._start = "plain"
+                elif isinstance(error, Vanished) and error.loss not in vanished:
+                    # It is held against the program only if it happens again at the same place.
+                    vanished.append(error.loss)
+                    if len(vanished) > _MOST_LOSSES:
+                        raise SandboxError(f"The sandbox keeps ending: {error}") from error
                 elif isinstance(error, Lost) and len(losses) < _MOST_LOSSES:
                     losses.append(error.loss)
                 elif isinstance(error, Lost | RestoreFailed):
