@@ -39,7 +39,7 @@ class Example:
 class Section:
     anchor: str  # the same in every language
     title: str  # empty for text that comes before the first heading
-    topics: tuple[str, ...]  # error topics and check ids for which the tutor points here
+    topics: tuple[str, ...]  # check ids, error topics and classes for which the tutor points here
     blocks: tuple[Prose | Example, ...]
 
 

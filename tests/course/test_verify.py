@@ -38,7 +38,7 @@ def test_a_starter_with_full_marks_and_an_uncaught_mistake(tmp_path, sandbox):
 @pytest.mark.parametrize(("accepted", "lines"), [("'a'", [3]), ("'ab'", [])])
 def test_an_answer_that_rests_on_a_tie(tmp_path, sandbox, accepted, lines):
     files = {
-        "solution.py": "s = dict(a=1, b=1)\n# BEGIN SOLUTION\nk = max(s, key=s.get)\n# END SOLUTION",
+        "solution.py": "\n# BEGIN SOLUTION\nk = max(['a', 'b'], key=len)\n# END SOLUTION",
         "checks.py": f"def test_best(student):\n    assert student.k in {accepted}",
     }
     assert [each.line for each in problems(write_lab(tmp_path, files), sandbox)] == lines
