@@ -1,9 +1,7 @@
 """`foldlab grade`"""
 
 import argparse
-import io
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -55,8 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal can show every name
     scheme = scheme_of(load_lab(args.lab, broken_checks_ok=True))
     extras = _read_extras(args, scheme)
     ignored = [path for path in (args.output, args.roster, args.gradebook) if path]

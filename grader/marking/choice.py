@@ -42,7 +42,9 @@ def choose(submission: Submission, scheme: Scheme) -> Choice:
     if not any(choice.work and _fit(choice.work, scheme)[0] for choice in tried):
         tried += [_read(file) for file in others[:MAX_FILES_TRIED]]
     fits = [(_fit(choice.work, scheme), choice) for choice in tried if choice.work]
-    best_fit, best = max(fits, key=lambda pair: pair[0], default=(None, tried[0]))
+    # Canvas numbers its uploads, so there a later script beats an earlier notebook.
+    criteria = 2 if submission.person.platform == "canvas" else 3
+    best_fit, best = max(fits, key=lambda pair: pair[0][:criteria], default=(None, tried[0]))
 
     notes, doubts = [], []
     if unused := [file.path for file in files if file.path != best.path]:

@@ -5,10 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from markupsafe import Markup, escape
+
 from grader.core.protocol import CheckResult, Picture
 from grader.marking.grades import Graded, needs_reason
 from grader.marking.likeness import Likeness, Pair
-from grader.marking.pages import render
+from grader.marking.pages import render, worded
 from grader.marking.people import Person
 from grader.marking.results import Concern
 from grader.marking.scheme import Scheme
@@ -33,7 +35,7 @@ _MAX_BARS = 21
 @dataclass(frozen=True)
 class Example:
     student: str
-    message: str
+    message: Markup
     line: int | None
     excerpt: list[tuple[int, str]]
 
@@ -153,12 +155,14 @@ class ClassReport:
     def _add_checks(self, result: Graded, code: str, picture: Picture | None) -> None:
         student, error = result["student"], result["error"]
         if error:
-            example = _example(student, f"{error['kind']}: {error['text']}", error["line"], code)
+            text = escape(f"{error['kind']}: {error['text']}"[:500])
+            example = _example(student, text, error["line"], code)
             self._count(("", error["kind"][:100]), "The program stopped with an error", example)
         for check in result["checks"]:
             self._outcomes[check["id"]][check["outcome"]] += 1
             if check["outcome"] == "failed" and not (error and _repeats(check, error["line"])):
-                example = _example(student, check["message"], check["line"], code)
+                text = worded(check["advice"]) if check["advice"] else Markup()
+                example = _example(student, text, check["line"], code)
                 # The template, since its values differ from student to student.
                 kind = check["advice"]["template"] if check["advice"] else ""
                 steps = picture["steps"] if picture else []
@@ -180,11 +184,11 @@ def _repeats(check: CheckResult, error_line: int | None) -> bool:
     return check["line"] is not None and check["line"] == error_line
 
 
-def _example(student: str, message: str, line: int | None, code: str) -> Example:
+def _example(student: str, message: Markup, line: int | None, code: str) -> Example:
     lines = code.split("\n")
     numbers = range(max(line - 1, 1), min(line + 1, len(lines)) + 1) if line else ()
     excerpt = [(number, lines[number - 1][:200]) for number in numbers if lines[number - 1].strip()]
-    return Example(student, message[:500], line, excerpt)
+    return Example(student, message, line, excerpt)
 
 
 def _histogram(scores: list[float], maximum: float) -> list[tuple[str, int]]:

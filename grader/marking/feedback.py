@@ -1,6 +1,6 @@
 """The page that goes back to one student."""
 
-from grader.core.protocol import Report
+from grader.core.protocol import CheckResult, Picture, Report
 from grader.marking.grades import DAYS_LATE, TOTAL, Graded, answer_item
 from grader.marking.pages import code_lines, render
 from grader.marking.scheme import Scheme
@@ -37,6 +37,7 @@ def feedback_page(
     answers = {written["id"]: written["answer"] for written in result["written"]}
     faults = {check["line"] for check in checks if check["outcome"] != "passed"}
     picture = report["picture"] if report and graded else None
+    picture = picture and _published(picture, checks, private)
     faults |= {step["line"] for step in (picture["steps"] if picture else []) if step["fault"]}
     faults |= {result["error"]["line"]} if result["error"] else set()
     return render(
@@ -71,3 +72,14 @@ def feedback_page(
         lines=code_lines(code) if code else [],
         faults=faults,
     )
+
+
+def _published(picture: Picture, checks: list[CheckResult], private: list[CheckResult]) -> Picture:
+    """Without the faults that only a private check found, and the notes that may go with them."""
+    public = [check["advice"] for check in checks]
+    secret = [c["advice"] for c in private if c["advice"] and c["advice"] not in public]
+    if not any(step["fault"] in secret for step in picture["steps"]):
+        return picture
+    steps = picture["steps"]
+    steps = [{**step, "fault": None} if step["fault"] in secret else step for step in steps]
+    return {**picture, "steps": steps, "notes": []}

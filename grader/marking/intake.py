@@ -11,8 +11,6 @@ from grader.marking.layouts import Claim, recognise
 from grader.marking.people import Person
 from grader.marking.tree import File, Folder, Node, Tree, files_of
 
-MAX_PROGRAMS_OF_ONE_STUDENT = 5
-
 _PROGRAM_SUFFIX = re.compile(r"(\.(ipynb|xpynb|py))+(\.(txt|json))?$", re.IGNORECASE)
 _COPY_MARK = re.compile(r"( ?\(\d+\)|[ -]+copy ?\d*)$", re.IGNORECASE)
 _OTTER_MARK = "__zip_filename__"
@@ -57,7 +55,7 @@ def _sort(nodes: Sequence[Node], tree: Tree) -> Iterator[Claim]:
     for index in download.indexes:
         tree.skipped.append({"path": index.path, "reason": "it is the LMS's own listing"})
     alone = not download.claims and sum(map(_holds_work, download.rest)) == 1
-    sections = _sections([node for node in download.rest if isinstance(node, Folder)])
+    sections = _sections(download.rest)
     programs = {_stem(node): node for node in download.rest if is_program_name(node.name)}
     for node in download.rest:
         if isinstance(node, Folder) and (id(node) in sections or _is_collection(node, alone)):
@@ -90,19 +88,18 @@ def _is_collection(folder: Folder, alone: bool) -> bool:
     return alone and len({_bare_stem(child) for child in inside}) > 1
 
 
-def _sections(folders: Sequence[Folder]) -> set[int]:
-    """Folders that hold many students. One student's files are named as their classmates' are."""
+def _sections(nodes: Sequence[Node]) -> set[int]:
+    """Folders that hold many students: several programs each, under names that no other uses."""
+    folders = [node for node in nodes if isinstance(node, Folder)]
     names = [
         {_bare_stem(child) for child in folder.children if _holds_work(child)} for folder in folders
     ]
     uses = Counter(name for own in names for name in own)
-    crowded = len(folders) > 1 and all(len(own) > 1 for own in names)
-    crowded = crowded and max(uses.values()) == 1
-    return {
-        id(folder)
-        for folder, own in zip(folders, names, strict=True)
-        if crowded or sum(uses[name] == 1 for name in own) > MAX_PROGRAMS_OF_ONE_STUDENT
-    }
+    counts = [len(own) if all(uses[name] == 1 for name in own) else 0 for own in names]
+    enough = 2 if len(folders) > 1 and min(counts) > 1 else 3
+    found = {id(folder) for folder, count in zip(folders, counts, strict=True) if count >= enough}
+    # One crowded folder among many is a student who zipped the whole term's work.
+    return found if 2 * len(found) >= len(folders) else set()
 
 
 def _stem(node: Node) -> str:

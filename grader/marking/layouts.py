@@ -3,14 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import takewhile
-from typing import Any
 
-import yaml
-
-from grader.errors import UserError
+from grader.marking.gradescope_index import read_index
 from grader.marking.people import Person
 from grader.marking.tree import File, Node
 from grader.marking.work import Unreadable
@@ -154,28 +151,20 @@ def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
         return
     try:
         with index.reading() as stream:
-            # The base loader builds nothing but text, so "00417" keeps its zeros.
-            entries = yaml.load(stream, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        for folder, entry in entries.items():
-            path = f"{index.path.removesuffix(index.name)}{folder}"
-            node = by_name.get(folder) or File(folder, path, problem="the export lacks its folder")
-            for submitter in entry[":submitters"]:
-                yield _gradescope_claim(node, entry, submitter)
-    except (yaml.YAMLError, Unreadable, AttributeError, KeyError, TypeError) as error:
-        raise UserError(f"{index.path} is not as Gradescope writes it ({error})") from None
-
-
-def _gradescope_claim(node: Node, entry: dict[str, Any], submitter: dict[str, str]) -> Claim:
-    name, sid, email = (submitter.get(key, "").strip() for key in (":name", ":sid", ":email"))
-    logins = tuple(filter(None, (sid, email)))
-    person = Person(sid or email or name or node.name, name, "gradescope", logins=logins)
-    time = None
-    with suppress(ValueError):
-        time = datetime.fromisoformat(re.sub(r" (?=Z$|[+-]\d)", "", entry.get(":created_at", "")))
-    key = ("gradescope", sid, email) if email else ("gradescope", sid, name, node.name)
-    return Claim(
-        node, key, person, node.name, time, earlier_attempts=len(entry.get(":history", ""))
-    )
+            entries = read_index(stream)
+    except Unreadable as error:
+        broken = replace(index, problem=str(error), open=None)
+        yield Claim(broken, ("path", index.path), Person(index.name))
+        return
+    for folder, entry in entries.items():
+        path = f"{index.path.removesuffix(index.name)}{folder}"
+        node = by_name.get(folder) or File(folder, path, problem="the export lacks its folder")
+        for submitter in entry.submitters.values():
+            name, sid, email = (submitter.get(key, "") for key in (":name", ":sid", ":email"))
+            logins = tuple(filter(None, (sid, email)))
+            person = Person(sid or email or name or folder, name, "gradescope", logins=logins)
+            key = ("gradescope", sid, email) if email else ("gradescope", sid, name, folder)
+            yield Claim(node, key, person, folder, entry.time, earlier_attempts=entry.earlier)
 
 
 def _time(text: str, *formats: str) -> datetime | None:

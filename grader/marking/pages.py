@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import cycle
 
 import jinja2
 from markupsafe import Markup, escape
@@ -10,7 +11,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.core.messages import english
+from grader.core.messages import Message, english
 from grader.files import ASSETS, sha256
 from grader.marking.sheets import number_text
 
@@ -51,6 +52,13 @@ def code_lines(code: str) -> list[Markup]:
     return [Markup(line) for line in html.removesuffix("\n").split("\n")]
 
 
+def worded(message: Message) -> Markup:
+    """Backticks in the template mark code. In an argument they are the student's own text."""
+    parts = (english({**message, "template": part}) for part in message["template"].split("`"))
+    styles = cycle([Markup("{}"), Markup("<code>{}</code>")])
+    return Markup().join(style.format(part) for part, style in zip(parts, styles, strict=False))
+
+
 def visible(text: str) -> str:
     """One line with no character that could steer a terminal or reorder what follows."""
     return "".join(
@@ -72,7 +80,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"english": english, "number": number_text}
+    templates.filters |= {"worded": worded, "number": number_text}
     styles = (ASSETS / "picture.css", ASSETS / "reports" / "reports.css")
     css = "".join(path.read_text(encoding="utf-8") for path in styles)
     templates.globals |= {"styles": Markup(css), "outcomes": OUTCOMES}

@@ -26,6 +26,7 @@ from grader.marking.work import MAX_FILE_BYTES, Unreadable, refuse_oversized
 MAX_ZIP_FILES = 50_000
 MAX_ZIP_DEPTH = 4
 MAX_FOLDER_DEPTH = 30
+MAX_PATH_CHARACTERS = 500
 MAX_INNER_ZIP_BYTES = 2_000_000_000
 MAX_INNER_ZIP_RATIO = 100
 
@@ -109,6 +110,7 @@ class Tree:
 
     def __init__(self, scratch: Path | None = None, ignored: Collection[Path] = ()) -> None:
         self.skipped: list[Skipped] = []
+        self._clutter: set[str] = set()
         self._ignored = {path.resolve() for path in ignored}
         self._scratch = tempfile.TemporaryDirectory(prefix="zips-", dir=scratch)
         # A class may hand in more zips than a process may hold open.
@@ -138,7 +140,7 @@ class Tree:
                     inner = _clean(child.name)
                     if child in self._ignored:
                         self._skip(f"{path}/{inner}", "it is an input or output of this command")
-                    elif not self._is_clutter(inner, f"{path}/{inner}"):
+                    elif not self._is_clutter(path, (inner,)):
                         node = self._from_disk(child, inner, given / child.name, depth + 1)
                         folder.children.append(node)
                 return folder
@@ -170,8 +172,10 @@ class Tree:
                 continue
             inner = f"{path}/{full_name}"
             if problem := _path_problem(full_name):
-                folders[()].children.append(File(parts[-1], inner, problem=problem))
-            elif not any(self._is_clutter(part, inner) for part in parts):
+                folders[()].children.append(
+                    File(parts[-1][-200:], inner[:MAX_PATH_CHARACTERS], problem=problem)
+                )
+            elif not self._is_clutter(path, parts):
                 node: Node = self._member(source, member, parts[-1], inner)
                 if isinstance(node, File) and node.open and _is_zip(node.name):
                     # Each zip in a download has its own allowance, so a bomb costs one student.
@@ -217,10 +221,14 @@ class Tree:
         except Unreadable as error:
             return File(file.name, file.path, problem=str(error))
 
-    def _is_clutter(self, name: str, path: str) -> bool:
-        if found := _CLUTTER.fullmatch(name):
-            self._skip(path, "an editor or the operating system made it")
-        return bool(found)
+    def _is_clutter(self, folder: str, parts: tuple[str, ...]) -> bool:
+        for count, part in enumerate(parts, 1):
+            if _CLUTTER.fullmatch(part):
+                if (path := "/".join((folder, *parts[:count]))) not in self._clutter:
+                    self._clutter.add(path)
+                    self._skip(path, "an editor or the operating system made it")
+                return True
+        return False
 
     def _skip(self, path: str, reason: str) -> None:
         self.skipped.append({"path": path, "reason": reason})
@@ -231,6 +239,8 @@ def _is_zip(name: str) -> bool:
 
 
 def _path_problem(name: str) -> str:
+    if len(name) > MAX_PATH_CHARACTERS:
+        return f"its path is longer than the limit of {MAX_PATH_CHARACTERS} characters"
     if _UNSAFE_PATH.search(name):
         return f"its path, {name}, leads outside the zip"
     if name.count("/") > MAX_FOLDER_DEPTH:

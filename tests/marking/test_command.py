@@ -46,11 +46,6 @@ Points Possible,,,8
 """
 
 
-@pytest.fixture(autouse=True)
-def secret(monkeypatch):
-    monkeypatch.setenv("FOLDLAB_SECRET", "the tests' secret")
-
-
 @pytest.fixture
 def grade(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

@@ -73,6 +73,7 @@ def test_a_folder_per_student(take):
     [
         ["sam.py", "sam.ipynb", "lee.py"],
         ["monday/s1.py", "monday/s2.py", "friday/s3.py", "friday/s4.py"],
+        ["s1.py", "late/s2.py", "late/s3.py", "late/s4.py"],
         ["hw_2031_03_s001.py", "hw_2031_03_s002.py"],
         ["hw_1_1001_one.py", "hw_1_1002_two.py"],
         ["s1/lab_2031_03_final.py", "s2/lab_2031_03_final.py"],
@@ -195,6 +196,18 @@ def test_gradescope_gives_each_member_of_a_group_a_result(take):
     assert intake.code == {"00417": A, "b@example.edu": A, "418": None}
     assert intake.found["00417"].attempts == 2
     assert intake.found["00417"].time == datetime(2031, 3, 5, 5, 5, 9, 123456, UTC)
+
+
+@pytest.mark.parametrize("index", ["a: [", "a: " + "[" * 10**5], ids=["cut", "deep"])
+def test_a_broken_gradescope_index_is_reported_and_stops_nothing(take, index):
+    intake = take({"submission_metadata.yml": index, "submission_501/lab.py": A})
+    assert intake.code["submission_501"] == A
+    assert "not as Gradescope writes it" in intake.chosen["submission_metadata.yml"].problem
+
+
+def test_a_student_who_sends_everything_is_still_one_student(take):
+    term = {f"s3/week{number}.py": B for number in range(9)}
+    assert set(take({"s1/lab.py": A, "s2/lab.py": A} | term).code) == {"s1", "s2", "s3"}
 
 
 def nested(depth):

@@ -1,0 +1,56 @@
+from grader.core.messages import say
+from grader.marking.choice import read_choice
+from grader.marking.class_report import ClassReport
+from grader.marking.feedback import feedback_page
+from grader.marking.grades import LatePolicy, with_grade
+from grader.marking.pages import page_name, worded
+from grader.marking.results import make_result
+from grader.marking.scheme import scheme_of
+from tests.marking.samples import RIGHT
+
+
+def graded(scheme, student, code, report):
+    result = make_result(scheme, student, read_choice("lab.py", code.encode()), report)
+    return with_grade(scheme, result, {}, LatePolicy())
+
+
+def test_figures_and_the_method_picture_reach_both_pages(sandbox, knn):
+    scheme = scheme_of(knn)
+    peek = "[KNeighborsClassifier(k).fit(X_train, y_train).score(X_test, y_test) for k in (1, 3)]"
+    code = f"{knn.solution}\n{peek}\nimport matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
+    report = sandbox.check(scheme.environment, scheme.job(code).request)
+    page = feedback_page(scheme, graded(scheme, "s1", code, report), code, report)
+    assert 'src="data:image/png;base64,iVBOR' in page
+    assert '<li class="faulty">' in page
+
+    summary = ClassReport(scheme)
+    for student in ("s1", "s2"):
+        summary.add(graded(scheme, student, code, report), code, report["picture"])
+    page = summary.page(page_name)
+    assert "2 students" in page and '<li class="faulty">' in page
+    assert "src=" not in page and "<script" not in page
+
+
+def test_a_fault_that_only_a_private_check_found_is_not_drawn(scheme, check):
+    code = RIGHT.replace("statistics.median", "statistics.median_low")
+    report = check(code)
+    step = {"label": say("A step"), "line": 1, "spans": [], "fault": report["checks"][-1]["advice"]}
+    assert "Private advice" in step["fault"]["template"]
+    report["picture"] = {"bar": [], "steps": [step], "notes": []}
+    page = feedback_page(scheme, graded(scheme, "s1", code, report), code, report)
+    assert "A step" in page and "Private advice" not in page
+
+
+def test_only_the_templates_backticks_are_markup():
+    message = say("`{name}` is {value}", name="<x>", value="`<b>`")
+    assert worded(message) == "<code>&lt;x&gt;</code> is `&lt;b&gt;`"
+
+
+def test_no_two_students_share_a_page_on_any_file_system():
+    students = ["s1", "S1", "s/1", "s 1", "../s1", "con", "..", "छात्र", "x" * 300, "x" * 301]
+    names = {page_name(student).casefold() for student in students}
+    assert len(names) == len(students)
+    assert not any(
+        "/" in name or name.startswith(".") or len(name.encode()) > 255 for name in names
+    )
+    assert "con.html" not in names
