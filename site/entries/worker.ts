@@ -8,6 +8,8 @@ import { Recorder } from "../host/recorder.ts";
 
 const SIGINT = 2;
 const ALARM_REPEAT_MS = 100;
+// Python's own 50 leaves WebAssembly far more often than an alarm needs.
+const TICKS_BETWEEN_POLLS = 1000;
 
 const post = (self as unknown as Worker).postMessage.bind(self);
 const send = (message: FromWorker, transfer: Transferable[] = []) => post(message, transfer);
@@ -58,6 +60,7 @@ async function start(kit: Kit, { supply, isolated = false, recording }: Role): P
   let deadline = Infinity;
   pyodide.setInterruptBuffer({
     get 0() {
+      module.HEAPU32[module.__Py_emscripten_signal_clock / 4] = TICKS_BETWEEN_POLLS;
       if (deadline === Infinity || now() < deadline) return 0;
       deadline = now() + ALARM_REPEAT_MS;
       return SIGINT;

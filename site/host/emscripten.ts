@@ -74,6 +74,7 @@ export interface EmscriptenModule {
     finalizeBootstrap(restored?: unknown): Pyodide;
     initializeStreams(stdin: () => null, stdout: () => void, stderr: () => void): void;
   };
+  __Py_emscripten_signal_clock: number;
   ___stack_low: number;
   ___stack_high: number;
   _malloc(size: number): number;

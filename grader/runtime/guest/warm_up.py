@@ -1,6 +1,7 @@
 """What an interpreter does before its snapshot. Snapshots are public: no lab's code runs here."""
 
 import contextlib
+import functools
 import gc
 import importlib
 import io
@@ -29,7 +30,11 @@ def _sklearn() -> None:
 
     # There is one thread, and its search for thread pools would keep JavaScript objects alive.
     threadpoolctl.ThreadpoolController._load_libraries = lambda self: None
-    from sklearn import datasets, model_selection, neighbors, pipeline, preprocessing, tree
+    from sklearn import base, datasets, model_selection, neighbors, pipeline, preprocessing, tree
+
+    # Each clone and fit would otherwise inspect the estimator's signature again.
+    read_names = functools.lru_cache(vars(base.BaseEstimator)["_get_param_names"].__func__)
+    base.BaseEstimator._get_param_names = classmethod(lambda cls: list(read_names(cls)))
 
     features, labels = datasets.load_iris(return_X_y=True)
     rows, _, targets, _ = model_selection.train_test_split(features, labels, random_state=0)
