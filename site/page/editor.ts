@@ -30,6 +30,16 @@ const headless = {
 const mount = StyleModule.mount;
 StyleModule.mount = (_root, modules) => mount(headless, modules);
 
+// Left to join lines itself, Chromium tries inline styles, which the policy forbids too.
+const typeOverLines = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { from, to } = view.state.selection.main;
+    if (inputType !== "insertText" || !data || to <= view.state.doc.lineAt(from).to) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input", scrollIntoView: true });
+    return true;
+  },
+});
+
 const markLine = StateEffect.define<number | null>();
 const markedLine = StateField.define<DecorationSet>({
   create: () => Decoration.none,
@@ -88,6 +98,7 @@ export class Editor {
         EditorView.lineWrapping,
         markedLine,
         noTabTrap,
+        typeOverLines,
         keymap.of([
           ...["Mod-Enter", "Ctrl-Enter"].map((key) => ({ key, run: () => (onRun(), true) })),
           ...defaultKeymap,
@@ -132,6 +143,14 @@ export class Editor {
 
   mark(line: number | null): void {
     this.#view.dispatch({ effects: markLine.of(line) });
+    if (line === null || line > this.#view.state.doc.lines) return;
+    // Only the editor scrolls: the learner may be reading elsewhere on the page.
+    const { scrollDOM, state } = this.#view;
+    const { top, bottom } = this.#view.lineBlockAt(state.doc.line(line).from);
+    const { scrollTop, clientHeight } = scrollDOM;
+    if (top < scrollTop || bottom > scrollTop + clientHeight) {
+      scrollDOM.scrollTop = top - clientHeight / 2;
+    }
   }
 
   goTo(line: number): void {

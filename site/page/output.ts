@@ -97,11 +97,10 @@ export class OutputView {
 
 function table({ header, rows, shape }: Extract<Output, { type: "table" }>): HTMLElement {
   const heading = (scope: string, text = "") => text ? el("th", { scope }, text) : el("td");
-  const corner = rows[0] && rows[0].length > header.length ? [""] : [];
   const grid = el(
     "table",
     {},
-    el("thead", {}, el("tr", {}, ...[...corner, ...header].map((name) => heading("col", name)))),
+    el("thead", {}, el("tr", {}, ...header.map((name) => heading("col", name)))),
     el(
       "tbody",
       {},

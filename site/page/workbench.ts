@@ -56,6 +56,9 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
   onClick("run", run);
   onClick("check", check);
   onClick("stop", () => python.stop());
+  onClick("enlarge", () => {
+    byId("enlarge").ariaPressed = String(byId("enlarge").ariaPressed === "false");
+  });
   return editor;
 }
 

@@ -1,3 +1,4 @@
+import contextlib
 import shutil
 
 import pytest
@@ -5,8 +6,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from grader.course.load import load_course
 from grader.publish.site import build_site
+from tests.browser.course import write_course
 from tests.browser.hosting import Host
-from tests.browser.pages import PATIENCE_MS, ROOT, LabPage
+from tests.browser.pages import PATIENCE_MS, ROOT, LabPage, watched
 
 QUIET = [
     "--disable-gpu",
@@ -39,28 +41,11 @@ def browser(playwright, launch_options):
         yield launched
 
 
-def watch(context, faults):
-    """Note uncaught errors, and whatever the Content-Security-Policy had to block."""
-    context.set_default_timeout(PATIENCE_MS)
-    context.on("weberror", lambda error: faults.append(str(error.error)))
-    context.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    return context
-
-
 @pytest.fixture
 def new_device(browser):
     """Makes browser profiles with nothing stored. Takes the options of `new_context`."""
-    contexts, faults = [], []
-
-    def make(**options):
-        # The offline copy is large, so only tests that allow service workers make one.
-        contexts.append(browser.new_context(**{"service_workers": "block", **options}))
-        return watch(contexts[-1], faults)
-
-    yield make
-    for context in contexts:
-        context.close()
-    assert faults == []
+    with contextlib.ExitStack() as stack:
+        yield lambda **options: stack.enter_context(watched(browser, **options))
 
 
 @pytest.fixture
@@ -93,7 +78,21 @@ def knn_site(publish):
 @pytest.fixture(scope="module")
 def knn_page(browser, knn_site):
     """One open page for a module's tests, so that Python loads once."""
-    faults = []
-    with watch(browser.new_context(service_workers="block"), faults) as context:
+    with watched(browser) as context:
         yield LabPage(context.new_page(), f"{knn_site}knn-cv/")
-    assert faults == []
+
+
+@pytest.fixture(scope="session")
+def small_course(tmp_path_factory):
+    return write_course(tmp_path_factory.mktemp("small") / "labs")
+
+
+@pytest.fixture(scope="session")
+def small_site(publish, small_course):
+    return publish(small_course, "small")
+
+
+@pytest.fixture
+def sums(device, small_site):
+    """The small course's first lab, on a new device."""
+    return LabPage(device.new_page(), f"{small_site}a-sums/")

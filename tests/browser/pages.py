@@ -1,11 +1,25 @@
 """A lab's page, driven as a learner would drive it."""
 
+import contextlib
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parent.parent.parent
-PATIENCE_MS = 120_000
+PATIENCE_MS = 60_000
+
+
+@contextlib.contextmanager
+def watched(browser, **options):
+    """A new profile, in which no error may go uncaught and nothing may break the page's policy."""
+    faults = []
+    # The offline copy is large, so only tests that allow service workers make one.
+    with browser.new_context(**{"service_workers": "block", **options}) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(str(error.error)))
+        context.on("console", lambda line: "Security Policy" in line.text and faults.append(line))
+        yield context
+    assert faults == []
 
 
 class LabPage:
