@@ -181,7 +181,7 @@ def write_course(folder, solution=SOLUTION, lesson=LESSON):
         "lab.fa.md": PERSIAN,
         "data/numbers.txt": "3 1 2\n",
         "private/checks.py": PRIVATE,
-        "private/holdout.csv": "PRIVATE-DATA\n",
+        "private/holdout.csv": "HOLDOUT-ROWS\n",
         "mistakes/wrong.py": "# fails: test_total\ntotal = len('MISTAKE-TEXT')\n",
     }
     write_lab(folder / "a-sums", files, lesson)

@@ -13,6 +13,8 @@ class _Handler(SimpleHTTPRequestHandler):
         self.server.requests.append(path)
         if self.server.drops(path):
             return
+        # It is compared in whole seconds, and a test can rebuild a page faster than that.
+        del self.headers["If-Modified-Since"]
         with contextlib.suppress(ConnectionError):
             super().do_GET()
 

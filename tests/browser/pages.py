@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parent.parent.parent
-PATIENCE_MS = 60_000
+PATIENCE_MS = 15_000
 
 
 @contextlib.contextmanager
@@ -19,7 +19,7 @@ def watched(browser, **options):
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("console", lambda line: "Security Policy" in line.text and faults.append(line))
         yield context
-    assert faults == []
+    assert faults == [], faults
 
 
 class LabPage:

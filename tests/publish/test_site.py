@@ -57,7 +57,8 @@ def test_every_lab_has_a_page_in_every_language(site):
 
 
 def test_nothing_private_is_published(site):
-    secrets = ["SOLUTION_total", "secret_total", "PRIVATE-", "MISTAKE-TEXT", "test_secret"]
+    secrets = ["SOLUTION_total", "secret_total", "MISTAKE-TEXT", "test_secret"]
+    secrets += ["PRIVATE-TITLE", "PRIVATE-ADVICE", "HOLDOUT-ROWS"]
     assert files_holding(site, secrets) == []
     assert files_holding(site, ["Find the largest."])
 
@@ -91,7 +92,7 @@ def test_another_process_in_an_ascii_locale_builds_the_same_bytes(course, site, 
 
 def test_a_failed_build_keeps_the_old_site(course, site, sandbox):
     before = contents(site)
-    write_lab(course / "b-more", {"solution.py": "numbers = []\ntotal = 7\n"})
+    write_lab(course / "b-more", {"checks.py": "def test_total(student):\n    assert False\n"})
     with pytest.raises(SolutionFails):
         build_site(load_course(course), site, sandbox)
     assert contents(site) == before
@@ -113,7 +114,7 @@ def test_a_folder_that_we_did_not_make_is_left_alone(course, tmp_path, sandbox):
 def test_a_rebuild_removes_our_old_files_and_no_others(course, site, sandbox):
     (site / "CNAME").write_text("labs.example")
     (course / "b-more").rename(course / "c-more")
-    write_lab(course / "a-sums", {"solution.py": f"# New\n{SOLUTION}", "lab.md": None})
+    (course / "a-sums" / "solution.py").write_text(f"# New\n{SOLUTION}")
     build_site(load_course(course), site, sandbox)
     assert (site / "CNAME").read_text() == "labs.example"
     assert (site / "c-more" / "index.html").exists()
