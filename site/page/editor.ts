@@ -33,8 +33,11 @@ StyleModule.mount = (_root, modules) => mount(headless, modules);
 // Left to join lines itself, Chromium tries inline styles, which the policy forbids too.
 const typeOverLines = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || !data || getSelection()?.isCollapsed) return false;
+    // CodeMirror may not have heard of a selection made an instant ago.
+    document.dispatchEvent(new Event("selectionchange"));
     const { from, to } = view.state.selection.main;
-    if (inputType !== "insertText" || !data || to <= view.state.doc.lineAt(from).to) return false;
+    if (to <= view.state.doc.lineAt(from).to) return false;
     view.dispatch(view.state.replaceSelection(data), { userEvent: "input", scrollIntoView: true });
     return true;
   },

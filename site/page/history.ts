@@ -18,7 +18,11 @@ const REASONS: Record<Version["reason"], string> = {
 };
 
 export function showVersions(store: WorkStore): void {
-  const clock = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "medium" });
+  const clock = new Intl.DateTimeFormat(language, {
+    dateStyle: "medium",
+    timeStyle: "medium",
+    numberingSystem: "latn",
+  });
   const entries = store.versions.map(({ at, reason, code }) => {
     const label = el(
       "span",

@@ -45,11 +45,11 @@ function row(check: CheckResult, goTo: GoTo): HTMLElement {
         el("span", { class: "check-outcome" }, outcome.name),
         check.level === "hidden" && el("span", { class: "badge" }, t("check_hidden")),
         check.line !== null && lineButton(check.line, goTo),
+        el("span", { class: "check-points" }, points),
       ),
       check.advice && el("p", { class: "check-advice" }, say(check.advice)),
       check.values && codeBlock("check-values", check.values),
     ),
-    el("span", { class: "check-points" }, points),
   );
 }
 
@@ -57,7 +57,10 @@ export function showReport(report: Report, goTo: GoTo): void {
   const { error, checks, picture } = report;
   const score = report.score === null ? null : rounded(report.score);
   const max = rounded(report.max_score);
-  const perfect = score !== null && checks.every(({ outcome }) => outcome === "passed");
+  const passed = checks.filter(({ outcome }) => outcome === "passed");
+  // What needs work comes first, since only a few rows may be in view.
+  const ordered = [...checks.filter((check) => !passed.includes(check)), ...passed];
+  const perfect = score !== null && passed.length === checks.length;
   byId("total").textContent = score === null ? "" : `${score} / ${max}`;
   byId("total").classList.toggle("good", perfect);
   setChildren(
@@ -70,7 +73,7 @@ export function showReport(report: Report, goTo: GoTo): void {
       rich("results_error", { error: el("code", {}, error.kind) }),
       error.line !== null && lineButton(error.line, goTo),
     ),
-    el("ol", { class: "checks" }, ...checks.map((check) => row(check, goTo))),
+    el("ol", { class: "checks" }, ...ordered.map((check) => row(check, goTo))),
   );
   setChildren(byId("picture"), picture && drawPicture(picture, goTo));
   announce(score === null ? t("grader_error") : t("results_announced", { score, max }));

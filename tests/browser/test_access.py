@@ -60,7 +60,7 @@ def test_a_lab_can_be_done_by_keyboard_with_no_trap(sums):
     expect(sums.button("Check")).to_be_focused()
     keys.press("Enter")
     expect(page.get_by_role("status").filter(has_text="Checked: 1 of 2 points.")).to_be_attached()
-    expect(sums.results.locator(".check-outcome")).to_have_text(["Passed", "Not attempted"])
+    expect(sums.results.locator(".check-outcome")).to_have_text(["Not attempted", "Passed"])
 
 
 def test_persian_runs_right_to_left_around_code_that_does_not(device, small_site):

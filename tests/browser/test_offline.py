@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.course import ANSWER, LESSON, write_course
 from tests.browser.hosting import Host
-from tests.browser.pages import LabPage
+from tests.browser.pages import PATIENCE_MS, LabPage
 
 
 @pytest.fixture
@@ -17,46 +17,49 @@ def network(host):
     host.drops = lambda path: False
 
 
+@pytest.fixture
+def profile(playwright, launch_options, tmp_path):
+    """On disk: a private one has a tiny HTTP cache, and gives other sites' frames no storage."""
+    folder = tmp_path / "profile"
+    with playwright.chromium.launch_persistent_context(folder, **launch_options) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+
+
 def wait_until_stored(page):
     expect(page.locator("#offline-state")).not_to_be_empty()
 
 
-def test_one_visit_is_enough_and_an_update_arrives_on_the_next(
-    playwright, launch_options, network, publish, tmp_path
-):
+def test_one_visit_is_enough_and_an_update_arrives_on_the_next(profile, network, publish, tmp_path):
     course = write_course(tmp_path / "labs")
     site = publish(course, "offline")
-    # A profile on disk, because a private one has too small an HTTP cache.
-    with playwright.chromium.launch_persistent_context(
-        tmp_path / "profile", **launch_options
-    ) as profile:
-        page = profile.new_page()
-        session = profile.new_cdp_session(page)
-        lab = LabPage(page, f"{site}a-sums/")
-        expect(lab.run("print(1)")).to_have_text("1")
-        wait_until_stored(page)
-        counts = collections.Counter(path for path in network.requests if "/runtime/" in path)
-        assert [path for path, count in counts.items() if count > 1 and ".bin" in path] == []
+    page = profile.new_page()
+    session = profile.new_cdp_session(page)
+    lab = LabPage(page, f"{site}a-sums/")
+    expect(lab.run("print(1)")).to_have_text("1")
+    wait_until_stored(page)
+    counts = collections.Counter(path for path in network.requests if "/runtime/" in path)
+    assert [path for path, count in counts.items() if count > 1 and ".bin" in path] == []
 
-        network.drops = lambda path: True
-        session.send("Network.clearBrowserCache")
-        # No code has imported this module yet, so the worker has to fetch it.
-        late = "import fractions\nprint(fractions.Fraction(2, 4))"
-        expect(lab.run(late)).to_have_text("1/2")
-        page.goto(site)
-        page.get_by_role("link", name="Sums", exact=True).click()
-        expect(lab.run("import wave\nprint(wave.__name__)")).to_have_text("wave")
-        assert set(LabPage(page, f"{site}fa/a-sums/").check(ANSWER).values()) == {"passed"}
+    network.drops = lambda path: True
+    session.send("Network.clearBrowserCache")
+    # No code has imported this module yet, so the worker has to fetch it.
+    late = "import fractions\nprint(fractions.Fraction(2, 4))"
+    expect(lab.run(late)).to_have_text("1/2")
+    page.goto(site)
+    page.get_by_role("link", name="Sums", exact=True).click()
+    expect(lab.run("import wave\nprint(wave.__name__)")).to_have_text("wave")
+    assert set(LabPage(page, f"{site}fa/a-sums/").check(ANSWER).values()) == {"passed"}
 
-        network.drops = lambda path: False
-        publish(write_course(course, lesson=LESSON.replace("things up", "them all")), "offline")
-        LabPage(page, f"{site}a-sums/")
-        expect(page.get_by_text("Add them all.")).to_be_visible()
-        wait_until_stored(page)
-        network.drops = lambda path: True
-        page.reload()
-        expect(page.get_by_text("Add them all.")).to_be_visible()
-        assert lab.code == ANSWER
+    network.drops = lambda path: False
+    publish(write_course(course, lesson=LESSON.replace("things up", "them all")), "offline")
+    LabPage(page, f"{site}a-sums/")
+    expect(page.get_by_text("Add them all.")).to_be_visible()
+    wait_until_stored(page)
+    network.drops = lambda path: True
+    page.reload()
+    expect(page.get_by_text("Add them all.")).to_be_visible()
+    assert lab.code == ANSWER
 
 
 @pytest.mark.parametrize("suffix", [".bin", ".dat"])
@@ -100,13 +103,13 @@ def test_the_policy_blocks_inline_scripts_and_other_origins(browser, small_site,
         assert elsewhere.requests == []
 
 
-def test_the_page_works_in_another_sites_frame(device, small_site, tmp_path):
+def test_the_page_works_in_another_sites_frame(profile, small_site, tmp_path):
     allowed = "allow-scripts allow-same-origin allow-downloads"
     (tmp_path / "index.html").write_text(
         f'<iframe src="{small_site}a-sums/" sandbox="{allowed}" width="900" height="600"></iframe>'
     )
     with Host(tmp_path) as lms:
-        page = device.new_page()
+        page = profile.new_page()
         page.goto(lms.url.replace("127.0.0.1", "localhost"))
         frame = page.frame_locator("iframe")
         frame.get_by_role("textbox", name="Your code").fill(ANSWER)
