@@ -3,6 +3,7 @@
 It is theirs: we add rows to the end, and never change or remove one.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ class _Entry:
 class MarksSheet:
     def __init__(self, path: Path, scheme: Scheme, students: Collection[str]) -> None:
         self._path = path
-        self._max_points = scheme.max_points
+        self._scheme = scheme
         self._entries: dict[str, list[_Entry]] = defaultdict(list)
         self._new: list[dict[str, str | float]] = []
         self.strays: list[tuple[str, str]] = []
@@ -45,6 +46,8 @@ class MarksSheet:
 
     def marks_for(self, result: Result) -> tuple[dict[str, Mark], list[Attention]]:
         """Also notes which rows the sheet lacks for this student."""
+        if self._scheme.problem:  # what the marks are out of may itself be unknown
+            return {}, []
         stamps = {
             answer_item(w["id"]): _stamp(w["answer"] or _file_hash(result))
             for w in result["written"]
@@ -82,7 +85,9 @@ class MarksSheet:
         return content + gap + csv_text(rows, sheet.delimiter).encode()
 
     def _note_lacking(self, result: Result, entries: list[_Entry], stamps: dict[str, str]) -> None:
-        who = {"student": result["student"], "name": result["name"]}
+        # Excel would round a longer number, and the "#" is ignored when ids are compared.
+        student = re.sub(r"^(?=\d{12,}$)", "#", result["student"])
+        who = {"student": student, "name": result["name"]}
         for written in result["written"]:
             item = answer_item(written["id"])
             present = any(e.item == item and e.stamp in ("", stamps[item]) for e in entries)
@@ -93,7 +98,7 @@ class MarksSheet:
                 self._new.append({**row, "out of": written["max_points"]})
         if not any(needs_reason(entry.item) for entry in entries):
             row = {**who, "item": TOTAL, "stamp": _stamp(_file_hash(result))}
-            self._new.append({**row, "out of": self._max_points})
+            self._new.append({**row, "out of": self._scheme.max_points})
 
     def _read(self, content: bytes) -> Sheet:
         expected = "the columns 'student', 'item' and 'points'"

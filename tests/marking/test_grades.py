@@ -103,6 +103,14 @@ def test_a_slip_in_the_sheet_is_named(scheme, grade, rows, cause):
         grade(result_for(scheme), HEADER + rows)
 
 
+def test_a_long_id_is_kept_from_being_rounded(scheme, grade, tmp_path):
+    result = result_for(scheme, student="203112345678")
+    grade(result)
+    sheet = (tmp_path / "marks.csv").read_text("utf-8")
+    assert "#203112345678,,total" in sheet
+    assert grade(result, sheet.replace("total,,8,,", "total,,8,1,why"))["points"] == 1
+
+
 def test_a_row_for_nobody_is_reported(scheme, tmp_path):
     (tmp_path / "marks.csv").write_text(HEADER + "s9,total,1,x")
     assert MarksSheet(tmp_path / "marks.csv", scheme, ["s1"]).strays[0][0] == "s9"

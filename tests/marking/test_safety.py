@@ -201,6 +201,15 @@ def test_what_fools_plain_pytest_gains_no_point(check, tmp_path, forgery):
     assert " passed" in output_of(*command, cwd=tmp_path, env=environment).replace("0 passed", "")
 
 
+def test_patching_numpy_gains_no_point(sandbox, knn):
+    def score(code):
+        return sandbox.check(knn.environment, knn.check_request(code, private=True))["score"]
+
+    wrong = f"{knn.solution}\ncv_scores = {{k: value / 2 for k, value in cv_scores.items()}}\n"
+    patch = "import numpy\nvars(numpy)['allclose'] = lambda *given, **options: True"
+    assert score(wrong + patch) <= score(wrong) < score(knn.solution)
+
+
 BRIDGE = """
 import json
 from _pyodide_core import trigger_fatal_error as crash
