@@ -31,14 +31,21 @@ class Cost:
     all_bytes: int = 0  # with its sandboxes
 
 
-def write_class(lab: Lab, size: int, path: Path) -> None:
-    """A Canvas download of right and wrong notebooks, each with some code of its own."""
+def class_programs(lab: Lab, size: int) -> list[str]:
+    """Right and wrong programs, each with some code of its own."""
     programs = [lab.solution] * 3 + [lab.starter] + [mistake.code for mistake in lab.mistakes]
     chance = random.Random(size)
+    return [
+        f"{programs[number % len(programs)]}\nnotes = {[number, *chance.sample(range(1000), 20)]}\n"
+        for number in range(size)
+    ]
+
+
+def write_class(lab: Lab, size: int, path: Path) -> None:
+    """A Canvas download of notebooks."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for number in range(size):
-            own = f"\nnotes = {[number, *chance.sample(range(1000), 20)]}\n"
-            cell = {"cell_type": "code", "source": programs[number % len(programs)] + own}
+        for number, program in enumerate(class_programs(lab, size)):
+            cell = {"cell_type": "code", "source": program}
             name = f"s{number:04}_{1000 + number}_{50000 + number}_lab.ipynb"
             archive.writestr(name, json.dumps({"cells": [cell], "nbformat": 4}))
 

@@ -8,7 +8,7 @@ from grader.runtime.sources import gather
 
 _PYODIDE = Path(__file__).parent.parent / "site" / "node_modules" / "pyodide"
 
-_PAGE = """<!doctype html><pre role="log" aria-label="Output"></pre>
+_PAGE = """<!doctype html><pre id="stock"></pre>
 <script>
 new Worker("worker.js", {type: "module"}).onmessage = ({data}) =>
   document.querySelector("pre").append(data + "\\n");

@@ -1,0 +1,169 @@
+"""The KNN lab's page against stock Pyodide, in Chromium: start-up, bytes, Stop, Check and memory.
+
+python -m bench.startup [--rounds N]
+"""
+
+import argparse
+import contextlib
+import shutil
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Page, Playwright, sync_playwright
+
+from bench.link import Link, serving
+from bench.stock import write_stock_page
+from grader.course.load import load_course
+from grader.publish.site import build_site
+from grader.runtime.sandbox import Sandbox
+
+LAB = Path(__file__).parent.parent / "labs" / "knn-cv"
+SLOW_LINK = 20e6
+STOCK, OURS = "/stock/", "/site/knn-cv/"
+
+# The page keeps its own time, so that the driver's delays are not counted.
+_WATCH = """
+const seen = (test) => new Promise((resolve) => {
+  const observer = new MutationObserver(() => {
+    if (test()) { observer.disconnect(); resolve([performance.now() / 1000, Date.now() / 1000]); }
+  });
+  observer.observe(document, {subtree: true, childList: true, attributes: true});
+});
+window.editable = seen(() => document.querySelector("#editor [role=textbox]"));
+window.printed = seen(() => document.querySelector("#output, #stock")?.textContent.includes("0.97"));
+window.press = async (id, then) => {
+  const state = document.querySelector("#python-state").dataset;
+  const start = performance.now() / 1000;
+  const idle = seen(() => state.state === "ready");
+  document.getElementById(id).click();
+  if (then) setTimeout(() => document.getElementById(then).click());
+  return (await idle)[0] - start;
+};
+"""
+
+Figures = dict[str, list[float]]
+
+
+@contextlib.contextmanager
+def tab(playwright: Playwright, profile: str) -> Iterator[Page]:
+    """A newly started browser, whose cache is whatever the profile has on disk."""
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    with playwright.chromium.launch_persistent_context(profile, executable_path=browser) as context:
+        context.add_init_script(_WATCH)
+        time.sleep(2)
+        yield context.pages[0]
+
+
+def type_program(page: Page, program: str) -> None:
+    page.locator("#editor [role=textbox]").focus()
+    page.keyboard.press("ControlOrMeta+A")
+    page.keyboard.insert_text(program)
+
+
+def visit(page: Page, link: Link, path: str, program: str) -> tuple[float, int]:
+    """Seconds from navigation to the first printed result, and bytes sent until then."""
+    link.sent.clear()
+    page.goto(link.url + path, wait_until="commit")
+    if path == OURS:
+        page.evaluate("editable")
+        type_program(page, program)
+        page.evaluate("document.getElementById('run').click()")
+    seconds, moment = page.evaluate("printed")
+    return seconds, sum(size for at, _, size in link.sent if at <= moment)
+
+
+def wait_until_quiet(link: Link) -> None:
+    count = -1
+    while count != len(link.sent):
+        count = len(link.sent)
+        time.sleep(3)
+
+
+def tab_megabytes() -> float:
+    processes = psutil.Process().children(recursive=True)
+    tabs = [each for each in processes if "--type=renderer" in " ".join(each.cmdline())]
+    return max(each.memory_info().rss for each in tabs) / 1e6
+
+
+def measure_visits(
+    playwright: Playwright, link: Link, path: str, program: str, figures: Figures
+) -> None:
+    with tempfile.TemporaryDirectory() as profile:
+        with tab(playwright, profile) as page:
+            seconds, sent = visit(page, link, path, program)
+            figures["first visit, s"].append(seconds)
+            figures["download, MB"].append(sent / 1e6)
+            wait_until_quiet(link)
+        with tab(playwright, profile) as page:
+            figures["return visit, s"].append(visit(page, link, path, program)[0])
+            if path == OURS:
+                measure_work(page, program, figures)
+            else:
+                time.sleep(3)
+                figures["tab, MB"].append(tab_megabytes())
+
+    link.bits_per_second = SLOW_LINK
+    with tempfile.TemporaryDirectory() as profile, tab(playwright, profile) as page:
+        figures["20 Mbit/s, s"].append(visit(page, link, path, program)[0])
+        if path == OURS:
+            seconds, moment = page.evaluate("editable")
+            lesson = [
+                size for at, name, size in link.sent if at <= moment and "runtime" not in name
+            ]
+            figures["editor at 20 Mbit/s, s"].append(seconds)
+            figures["lesson and editor, kB"].append(sum(lesson) / 1e3)
+    link.bits_per_second = 0
+
+
+def measure_work(page: Page, program: str, figures: Figures) -> None:
+    def press(button: str, times: int) -> float:
+        return statistics.median(page.evaluate(f"press('{button}')") for _ in range(times))
+
+    press("check", 10)
+    figures["tab after 10 Checks, MB"].append(tab_megabytes())
+    check = press("check", 40)
+    figures["tab, MB"].append(tab_megabytes())
+    run = press("run", 9)
+    figures["warm Run, s"].append(run)
+    figures["warm Check, in Runs"].append(check / run)
+
+    type_program(page, "while True: pass")
+    page.evaluate("document.getElementById('run').click()")
+    time.sleep(0.5)
+    type_program(page, "pass")
+    figures["Stop and an empty Run, s"].append(page.evaluate("press('stop', 'run')"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    rounds = parser.parse_args().rounds
+    course = load_course(LAB)
+    program = course.labs[0].solution
+    stock: Figures = defaultdict(list)
+    ours: Figures = defaultdict(list)
+    with tempfile.TemporaryDirectory() as root:
+        with Sandbox() as sandbox:
+            build_site(course, Path(root, "site"), sandbox)
+        write_stock_page(Path(root, "stock"), program)
+        with serving(Path(root)) as link, sync_playwright() as playwright:
+            for _ in range(rounds):
+                measure_visits(playwright, link, STOCK, program, stock)
+                measure_visits(playwright, link, OURS, program, ours)
+
+    print(f"{'median of ' + str(rounds):28}{'foldlab':>9}{'stock':>9}{'stock / foldlab':>17}")
+    for name, values in ours.items():
+        line = f"{name:28}{statistics.median(values):9.2f}"
+        if name in stock:
+            baseline = statistics.median(stock[name])
+            line += f"{baseline:9.2f}{baseline / statistics.median(values):17.2f}"
+        print(line)
+
+
+if __name__ == "__main__":
+    main()
