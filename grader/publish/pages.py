@@ -21,7 +21,7 @@ class Materials:
 
     manifest: str
     worker: str
-    runtime: Sequence[str]
+    runtime: str  # lists the interpreter's files, for the offline copy
     request: str
     data: Mapping[str, str]  # by the path at which the learner's program finds each
 
@@ -66,7 +66,6 @@ class Pages:
             self._write("course.html", locale, None, needs=[], data={})
 
     def write_lab(self, lab: Lab, materials: Materials) -> None:
-        runtime = self.assets.add_json(sorted(materials.runtime))
         private = [check for check in lab.plan if check.level == "private"]
         published = [check for check in lab.plan if check.level != "private"]
         position = self._course.labs.index(lab)
@@ -97,7 +96,7 @@ class Pages:
                 locale,
                 lab,
                 needs=needs + [quote(folder + name) for name in lesson.images],
-                data={"lab": data, "runtime": runtime},
+                data={"lab": data, "runtime": materials.runtime},
                 lesson=lesson,
                 materials=materials,
                 published=[check.id for check in published],
@@ -123,7 +122,8 @@ class Pages:
             # Some hosts, an LMS's file store among them, serve no index for a folder.
             return quote(self._folder(locale, lab)) + "index.html"
 
-        related = {page(other, each) for other in self._locales.values() for each in (None, lab)}
+        languages = [locale, *self._locales.values()]
+        related = dict.fromkeys(page(other, each) for other in languages for each in (lab, None))
         service = self.assets.entries.get("service") if self._server is not None else None
         course_language = locale.code if locale.code in course.titles else course.language
         page_data = {
@@ -132,7 +132,7 @@ class Pages:
             "labs": [each.slug for each in course.labs],
             "interface": locale.interface,
             "needs": [*self.assets.bundle, *needs],
-            "related": sorted(related),
+            "related": list(related),
             "service": service and {"url": self._server, "module": service.file},
             **data,
         }

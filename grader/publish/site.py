@@ -39,7 +39,12 @@ def _publish_materials(lab: Lab, site: Path, store: assets.Assets, sandbox: Sand
     return Materials(
         manifest=f"{RUNTIME}/{runtime.manifest}",
         worker=f"{RUNTIME}/{runtime.worker}",
-        runtime=[f"{RUNTIME}/{name}" for name in runtime.files],
+        runtime=store.add_json(
+            {
+                "first": sorted(f"{RUNTIME}/{name}" for name in runtime.first),
+                "all": sorted(f"{RUNTIME}/{name}" for name in runtime.files),
+            }
+        ),
         # The page fills in the code, and the data from files of their own.
         request=store.add_json({**lab.check_request("", draw=draw), "files": {}}),
         data={path: store.add(content, ".dat") for path, content in lab.data.items()},

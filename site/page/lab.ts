@@ -40,9 +40,9 @@ export function openLab(boot: Boot): void {
     for (const each of [editor, ...examples]) each.extend(assist((code) => python.complete(code)));
   });
   loadExtension(store, notebook);
-  whenIdle(python, async function keep() {
+  whenIdle(python, async function keep(pauseMs = 10_000) {
     if (await keepOffline()) byId("offline-state").textContent = t("offline_ready");
-    else addEventListener("online", keep, { once: true });
+    else setTimeout(() => keep(2 * pauseMs), pauseMs);
   });
 }
 

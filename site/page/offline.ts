@@ -27,31 +27,42 @@ async function refresh(): Promise<void> {
     held.add(siteUrl(path));
   }
 
-  async function filesOf({ needs, runtime }: PageData): Promise<string[]> {
+  async function keepFiles(paths: string[]): Promise<void> {
+    const waiting = paths.values();
+    const gather = async () => {
+      for (const path of waiting) await keepFile(path);
+    };
+    await Promise.all([gather(), gather(), gather()]);
+  }
+
+  /** With "first", the files that the lab's own task needs; with "all", whatever it may import. */
+  async function filesOf({ needs, runtime }: PageData, part: "first" | "all"): Promise<string[]> {
     if (!runtime) return needs;
     await keepFile(runtime);
-    return [...needs, runtime, ...await (await cache.match(siteUrl(runtime)))!.json()];
+    const lists = await (await cache.match(siteUrl(runtime)))!.json();
+    return [...needs, runtime, ...lists[part]];
   }
 
   const read = (html: string) => dataOf(new DOMParser().parseFromString(html, "text/html"));
 
+  const rest: string[] = [];
   for (const path of page.related) {
     const html = await (await fetchFile(path, { cache: "no-cache" })).text();
-    const waiting = (await filesOf(read(html))).values();
-    const gather = async () => {
-      for (const file of waiting) await keepFile(file);
-    };
-    await Promise.all([gather(), gather(), gather()]);
-    // A page replaces its older copy only once everything that it needs is here.
+    const data = read(html);
+    await keepFiles(await filesOf(data, "first"));
+    // A page replaces its older copy only once it can start without the network.
     const headers = { "Content-Type": "text/html; charset=utf-8" };
     await cache.put(siteUrl(path), new Response(html, { headers }));
     held.add(siteUrl(path));
+    rest.push(...await filesOf(data, "all"));
   }
+  const { connection } = navigator as { connection?: { saveData: boolean } };
+  if (!connection?.saveData) await keepFiles(rest);
 
-  const wanted = new Set((await filesOf(page)).map(siteUrl));
+  const wanted = new Set((await filesOf(page, "all")).map(siteUrl));
   for (const url of [...held].filter((url) => url.endsWith("/index.html"))) {
     const data = read(await (await cache.match(url))!.text());
-    for (const path of [url, ...await filesOf(data)]) wanted.add(siteUrl(path));
+    for (const path of [url, ...await filesOf(data, "all")]) wanted.add(siteUrl(path));
   }
   await Promise.all([...held].filter((url) => !wanted.has(url)).map((url) => cache.delete(url)));
 }
