@@ -2,6 +2,7 @@
 
 import re
 import sys
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -230,10 +231,12 @@ class Run:
 
     def _missed(self, name: str) -> bool:
         """Whether code that might have set the name failed, or was never reached."""
-        word = rf"\b{re.escape(name)}\b"
-        places = {at for at, line in enumerate(self._grading.lines, 1) if re.search(word, line)}
-        missed = any(first <= at <= last for first, last in self._unfinished for at in places)
-        return missed or bool(re.search(rf"\bglobal\b.*{word}", self.source))
+        word, lines = re.compile(rf"\b{re.escape(name)}\b"), self._grading.lines
+        places = [at for at, line in enumerate(lines, 1) if word.search(line)]
+        return any(lines[at - 1].lstrip().startswith("global ") for at in places) or any(
+            bisect_left(places, first) < bisect_right(places, last)
+            for first, last in self._unfinished
+        )
 
     def _handle(self, reference: Any) -> Handle:
         number, can_call, lineage = records.exactly(reference, tuple)

@@ -4,6 +4,7 @@ pytest's own rewriting joins them in one text, which would give away a hidden ch
 """
 
 import ast
+import re
 import reprlib
 from collections.abc import Iterator
 from functools import lru_cache
@@ -15,6 +16,7 @@ from grader.core.plan import advice_template, parse, placeholder
 from grader.core.verdicts import Verdict
 
 _SEEN = "@seen"
+_ADDRESS = re.compile(" at 0x[0-9a-f]+")  # It would differ between hosts.
 
 
 class Unmet(AssertionError):
@@ -47,7 +49,7 @@ class _Brief(reprlib.Repr):
 
 def shown(value: object) -> str:
     try:
-        return _Brief().repr(value)[:1000]
+        return _ADDRESS.sub("", _Brief().repr(value))[:1000]
     except (Exception, Verdict):
         return "…"
 

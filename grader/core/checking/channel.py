@@ -36,12 +36,13 @@ class Channel:
         self.uses = 0
         """How often checks have looked at the learner's work."""
         self._host, self._seconds, self._isolation = host, seconds, isolation
+        self._risk = ""
         self.begin_step("the checks file")
 
     def begin_step(self, name: str) -> None:
         """What follows is one check, or the work before or after them all."""
         self.step, self._calls, self._started = name, 0, time.monotonic()
-        self._resume()
+        self._announce()
 
     def end(self) -> None:
         self._host.alarm(0)
@@ -49,13 +50,13 @@ class Channel:
     @contextmanager
     def risking(self, stage: Stage, where: int | str) -> Iterator[str]:
         """If the interpreter is lost in here, that is put down to the learner."""
-        self._host.alarm(0)
-        at = self.avoided.checkpoint(stage, where)
-        checkpoint(self._host, at)
+        outer, self._risk = self._risk, self.avoided.checkpoint(stage, where)
+        self._announce()
         try:
-            yield at
+            yield self._risk
         finally:
-            self._resume()
+            self._risk = outer  # Reading one reply can take more, to hash a handle in a set.
+            self._announce()
 
     def send(
         self,
@@ -86,9 +87,11 @@ class Channel:
         if runs_code and (reason := self.avoided.no_calls.get(self.step)):
             raise stopped(reason)
 
-    def _resume(self) -> None:
-        checkpoint(self._host, self.avoided.checkpoint("grader", self.step))
-        self._host.alarm(self._seconds)
+    def _announce(self) -> None:
+        self._host.alarm(0)
+        checkpoint(self._host, self._risk or self.avoided.checkpoint("grader", self.step))
+        if not self._risk:
+            self._host.alarm(self._seconds)
 
     def _exchange(self, message: bytes, at: str) -> bytes:
         if self._host.isolated:

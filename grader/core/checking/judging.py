@@ -108,13 +108,22 @@ def _defines(node: ast.stmt, name: str) -> TypeGuard[ast.FunctionDef]:
 def _may_fill(node: ast.AST, name: str) -> bool:
     match node:
         case ast.Assign(targets=[ast.Name(id=target)], value=value) if target == name:
-            return ast.unparse(value) not in ("[]", "{}", "''", "set()", "dict()", "list()")
+            return not _is_empty(value)
         case (
             ast.Subscript(value=ast.Name(id=target), ctx=ast.Store())
             | ast.AugAssign(target=ast.Name(id=target))
             | ast.Attribute(value=ast.Name(id=target), attr="append" | "add" | "update" | "extend")
         ):
             return target == name
+    return False
+
+
+def _is_empty(node: ast.expr) -> bool:
+    match node:
+        case ast.List(elts=[]) | ast.Dict(keys=[]) | ast.Constant(value=""):
+            return True
+        case ast.Call(func=ast.Name(id="set" | "dict" | "list"), args=[], keywords=[]):
+            return True
     return False
 
 

@@ -60,7 +60,7 @@ def _session() -> pytest.Session:
     arguments = [f"-pno:{name}" for name in default_plugins if name not in _PLUGINS]
     arguments += ["--disable-plugin-autoload", "--noconftest", "--capture=no", "--strict-markers"]
     config = _prepareconfig([*arguments, "-c", os.devnull, f"--rootdir={_ROOT}"], [_Fixtures()])
-    for mark in ("hidden", "points", "after"):
+    for mark in ("hidden", "points", "after", "skip"):  # pytest marks an empty parametrize "skip".
         config.addinivalue_line("markers", mark)
     config._do_configure()
     session = pytest.Session.from_config(config)
@@ -134,7 +134,7 @@ def _compare(case: pytest.Function, check: PlannedCheck) -> None:
     """A mark that the plan did not see would leave a hidden check visible, or its points wrong."""
     marks = {mark.name: mark.args for mark in reversed(list(case.iter_markers()))}
     after = {name for mark in case.iter_markers("after") for name in mark.args}
-    if marks.keys() & {"skip", "skipif", "xfail"}:
+    if "skip" in marks:
         raise Broken(f"{check.id} would be skipped, or has no cases.")
     if (
         marks.get("points", (1,)) != (check.points,)

@@ -25,7 +25,11 @@ class _Loop(asyncio.BaseEventLoop):
 
 
 def complete(coroutine: Coroutine[Any, Any, Any], **_: object) -> Any:
-    outer, loop = asyncio._get_running_loop(), _Loop()
+    outer = asyncio._get_running_loop()
+    if isinstance(outer, _Loop):
+        coroutine.close()
+        raise RuntimeError("asyncio.run() cannot be called from a running event loop")
+    loop = _Loop()
     asyncio._set_running_loop(None)
     try:
         return loop.run_until_complete(coroutine)

@@ -188,6 +188,12 @@ PYTHON_RULES = (
         say("Programs here cannot use the internet. Use the data that comes with the lab."),
     ),
     Rule(
+        "RuntimeError OSError",
+        "can't start new thread|does not support processes",
+        "threads",
+        say("Python here has no threads or processes. Use an ordinary loop instead."),
+    ),
+    Rule(
         "EOFError",
         "no more input",
         "input",
