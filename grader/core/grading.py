@@ -12,7 +12,10 @@ from grader.core.protocol import CheckRequest, Picture
 from grader.core.student import Instrument, Run
 from grader.core.verdicts import Broken
 
-__all__ = ["Grading", "Instrument", "Observer", "current"]
+__all__ = ["SEED", "Grading", "Instrument", "Observer", "current"]
+
+SEED = 0
+"""Of every unseeded random number in a Check, on both sides."""
 
 
 class Observer:
@@ -79,15 +82,16 @@ class Grading:
         instrument: Instrument | None = None,
         files: Mapping[str, bytes] | None = None,
         cells: int | None = None,
+        seed: int = SEED,
     ) -> Run:
-        """Run the program afresh with the same seed, perhaps only its first `cells` cells.
+        """Run the program afresh, perhaps only its first `cells` cells.
 
         `files` replace or join the lab's. Only the first run's output is kept.
         """
         if not self._runs:
             begin = wire.encode(("begin", self.code, self.files, self._seconds))
-            self.channel.send("grader", "starting the learner's side", begin, str)
-        self._runs.append(run := Run(self, len(self._runs), instrument, files or {}))
+            self.channel.send("grader", "starting the learner's side", begin, str, runs_code=False)
+        self._runs.append(run := Run(self, len(self._runs), instrument, files or {}, seed))
         run.advance(cells)
         return run
 

@@ -64,6 +64,7 @@ class Run:
         number: int,
         instrument: Instrument | None,
         files: Mapping[str, bytes],
+        seed: int,
     ) -> None:
         self.student = Student(self)
         self.source = grading.code
@@ -72,7 +73,7 @@ class Run:
         """Whether it was stopped at a limit, of time or of memory, or by a crash."""
         self.outputs: list[Output] = []
         self._grading, self._channel, self._number = grading, grading.channel, number
-        self._instrument, self._files = instrument, dict(files)
+        self._instrument, self._start = instrument, (number, dict(files), seed)
         self._trace: Any = None
         self._unfinished: list[tuple[int, int]] = []
         self._out_of_time = False
@@ -155,7 +156,7 @@ class Run:
         if not self._usable:
             return
         instrument = self._instrument and (self._instrument.function, self._instrument.config)
-        message = self._encode(("advance", self._number, self._files, stop, instrument, cells))
+        message = self._encode(("advance", *self._start, stop, instrument, cells))
         try:
             self._channel.send("run", self._number, message, self._read_ending)
         except wire.Garbage:
@@ -166,15 +167,15 @@ class Run:
         self._channel.permit(runs_code=action in ("call", "eval"))
         if not self._usable:
             raise stopped("time" if self._out_of_time else "crash")
-        return self._ask(message, [*arguments, *options.values()], None)
+        return self._ask(message, [*arguments, *options.values()], None, runs_code=True)
 
     def _read(self, name: str, default: Any) -> Any:
         self._channel.permit(runs_code=False)
         if not self._usable:
             return default
-        return self._ask(self._encode(("read", self._number, name)), [], default)
+        return self._ask(self._encode(("read", self._number, name)), [], default, runs_code=False)
 
-    def _ask(self, message: bytes, given: list[Any], default: Any) -> Any:
+    def _ask(self, message: bytes, given: list[Any], default: Any, runs_code: bool) -> Any:
         def read(reply: Any) -> tuple[Any, BaseException | None]:
             kind, *parts = records.exactly(reply, tuple)
             match records.exactly(kind, str), *parts:
@@ -198,7 +199,7 @@ class Run:
 
         try:
             value, error = self._channel.send(
-                "call", self._channel.step, message, read, self._handle
+                "call", self._channel.step, message, read, self._handle, runs_code
             )
         except wire.Garbage:
             raise Fail(

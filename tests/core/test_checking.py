@@ -199,6 +199,8 @@ def test_what_checks_can_read(check_in_both):
         open("out.txt", "w").write("made")
         plt.plot([1, 2], [3, 4], label="up"); plt.bar([0], [5]); plt.scatter([6], [7])
         plt.xlabel("k"); plt.legend()
+        plt.axline((0, 1), slope=2); plt.fill_between([0, 1], [8, 9])
+        plt.pcolormesh(__import__("numpy").ma.masked_equal([[1, 2]], 2))
         def greet(): print("hello")
         """,
         """
@@ -214,6 +216,8 @@ def test_what_checks_can_read(check_in_both):
             assert axes["lines"][0].tolist() == [[1, 3], [2, 4]] and axes["bars"][0][3] == 5
             assert axes["points"][0].tolist() == [[6, 7]]
             assert (axes["xlabel"], axes["legend"]) == ("k", ["up"])
+            assert axes["lines"][1] @ [-2, 1] == pytest.approx([1, 1]) and axes["areas"][0].max() == 9
+            assert str(axes["images"][0].tolist()) == "[[1.0, nan]]"
         def test_prints(student, capsys):
             student.greet()
             assert capsys.readouterr().out == "hello\\n"
@@ -248,6 +252,12 @@ def test_randomness_and_input_are_the_same_in_both_hosts(check_in_both):
     assert (report["error"]["kind"], report["error"]["topic"]) == ("EOFError", "input")
 
 
+def test_64_bit_indices_get_the_same_verdict_in_both_hosts(check_in_both):
+    code = "import numpy as np\nat = np.array([1], np.int64)\na = np.take([0, 1], at)[0]\n"
+    report = check_in_both(f"{code}b = np.repeat(1, at)", THREE_TASKS, SCIENCE)
+    assert (outcomes(report)[0], report["error"]["topic"]) == ("passed", "32-bit")
+
+
 def test_reruns_instruments_and_paused_runs(check_in_both):
     spy = """
 import contextlib
@@ -280,6 +290,7 @@ def watch(name, namespace):
             again = grading.run(Instrument("spy:watch", "n"), {"n.txt": b"2"})
             assert (first(), again.student.get()) == ((11, "1"), (12, "2"))
             assert again.trace == {"n": 12} and again.student.luck == student.luck
+            assert grading.run(seed=1).student.luck != student.luck
         def test_paused(grading):
             run = grading.run(cells=1)
             exec("assert n == 1 and len(get()) == 2", run.scope())

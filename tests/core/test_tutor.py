@@ -94,8 +94,8 @@ SLIPS = [
     ("raise EOFError('no more input')", "input", "nobody types"),
     ("exit(1)", "exit", "ended itself"),
     ("assert not scores", "assertion", "not true"),
-    ("np.take(y, np.array([0], dtype=np.int64))", "32-bit", "np.intp"),
-    ("np.bincount(y.astype('int64'))", "32-bit", "np.intp"),
+    ("np.repeat(y, y.astype(np.int64))", "32-bit", "np.intp"),
+    ("np.random.randint(2**32)", "32-bit", "2 billion"),
     ("np.array([1]) * 10**10", "32-bit", "2 billion"),
     ("np.zeros((10**5, 10**5))", "memory", "too large"),
     ("np.ones(2 * 10**8)", "memory", "ran out"),
@@ -112,7 +112,7 @@ SLIPS = [
     ("np.array([[1], [1, 2]])", "shapes", "different lengths"),
     ("y[0, 1]", "shapes", "fewer dimensions"),
     ("df.Age > 1 and True", "conditions", "`&`"),
-    ("KNN().fit(df, [0, 1])", "text-data", "`Pune`"),
+    ("pre.StandardScaler().fit(df)", "text-data", "`Pune`"),
     ("df.mean()", "text-data", "numeric_only"),
     ("pre.OneHotEncoder().fit([[1]]).transform([[2]])", "text-data", "handle_unknown"),
     ("KNN().fit(X, y + 0.5)", "labels", "regression"),
@@ -137,6 +137,7 @@ def test_the_explanation_fits(errors, code, topic, words):
     error = errors[code]
     assert error.get("topic") == topic, error["kind"] + error["text"]
     assert words in english(error["explanation"])
+    assert "site-packages" not in error["text"] or error["kind"] == "ImportError"
     assert error["line"] > SETUP.count("\n")
 
 

@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
 from grader.core import wire
@@ -65,10 +65,11 @@ class Channel:
         message: bytes,
         read: Callable[[Any], T],
         resolve: Callable[[Any], object] | None = None,
+        runs_code: bool = True,
     ) -> T:
         """Raises Garbage unless `read` accepts the reply."""
         with self.risking(stage, where) as at:
-            reply = self._exchange(message, at)
+            reply = self._exchange(message, at, runs_code)
             try:
                 return read(wire.decode(reply, resolve))
             except Exception as error:
@@ -93,13 +94,13 @@ class Channel:
         if not self._risk:
             self._host.alarm(self._seconds)
 
-    def _exchange(self, message: bytes, at: str) -> bytes:
+    def _exchange(self, message: bytes, at: str, runs_code: bool) -> bytes:
         if self._host.isolated:
             try:
                 return bytes(self._host.exchange(message))
             except Exception as error:
                 raise Broken(f"The learner's interpreter could not be reached: {error}") from error
-        with self._isolation.left():
+        with self._isolation.left() if runs_code else nullcontext():
             return service.serve(message, _Loopback(self._host, at))
 
 

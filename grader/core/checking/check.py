@@ -9,7 +9,7 @@ from grader.core.checking.asserts import shown
 from grader.core.checking.channel import Channel
 from grader.core.checking.losses import Avoided
 from grader.core.checking.suite import Suite
-from grader.core.grading import Grading
+from grader.core.grading import SEED, Grading
 from grader.core.isolation import Isolation, decoded
 from grader.core.messages import english, say
 from grader.core.plan import (
@@ -69,7 +69,7 @@ class _Marking:
         request = self._request
         avoided = Avoided(request.get("losses", []), [check.id for check in self._checks])
         files, check_files = decoded(request["files"]), decoded(request["check_files"])
-        isolation = Isolation(files | check_files, service.CHECK_SEED)
+        isolation = Isolation(files | check_files, SEED)
         try:
             with isolation:
                 for stream in ("stdout", "stderr"):

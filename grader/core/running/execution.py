@@ -26,6 +26,7 @@ from grader.core.running.failures import (
     current_line,
     describe,
     describe_stop,
+    text_of,
     within,
 )
 from grader.core.running.keyboard import KeepsAsking, Keyboard, NeedsInput
@@ -269,4 +270,4 @@ def quiet_platform_warnings() -> None:
 def _show_warning(message: object, category: type[Warning], *_: object, **__: object) -> None:
     line = current_line()
     place = f"{FILENAME}:{line}: " if line else ""
-    sys.stderr.write(f"{place}{category.__name__}: {message}\n")
+    sys.stderr.write(f"{place}{category.__name__}: {text_of(message)}\n")

@@ -1,5 +1,6 @@
 """An exception as a learner sees it: their own lines, and what it means."""
 
+import re
 from collections.abc import Callable
 from itertools import groupby
 from traceback import walk_tb
@@ -12,6 +13,7 @@ from grader.core.source import FILENAME
 from grader.core.tutor import explain
 
 MAX_TEXT, MAX_FRAMES = 2000, 20
+_LIBRARY_FRAMES = re.compile(r"^Traceback \(most recent call last\):\n(?:  .*\n)+", re.MULTILINE)
 
 Reason = Literal["time", "memory", "crash"]
 T = TypeVar("T")
@@ -54,7 +56,7 @@ def describe(error: BaseException, lines: list[str], fallback_line: int | None) 
     if not places and (line := line or fallback_line):
         places = [(line, "<module>")]
     frames = [_frame(line, function, lines) for line, function in places]
-    text = str(getattr(error, "msg", "")) if unreadable else _text(error)
+    text = str(getattr(error, "msg", "")) if unreadable else text_of(error)
     record: ProgramError = {
         "kind": type(error).__name__,
         "text": text if len(text) <= MAX_TEXT else f"{text[: MAX_TEXT // 2]}\n…\n{text[-900:]}",
@@ -106,8 +108,10 @@ def _frame(line: int, function: str, lines: list[str]) -> Frame:
     return {"line": line, "function": function, "source": lines[line - 1].strip()[:300]}
 
 
-def _text(error: BaseException) -> str:
+def text_of(error: object) -> str:
     try:
-        return str(error).strip()
+        text = str(error).strip()
+        # scikit-learn pastes whole tracebacks into its summary of failed fits.
+        return _LIBRARY_FRAMES.sub("", text[:100_000])
     except Exception:
         return ""

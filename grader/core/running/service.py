@@ -16,9 +16,7 @@ from grader.core.running import completion
 from grader.core.running.console import Console, Stream
 from grader.core.running.execution import Execution, Stop
 from grader.core.running.failures import describe, within
-from grader.core.running.showing import figure_data
-
-CHECK_SEED = 0
+from grader.core.running.figures import figure_data
 
 _BUILTINS = {"getattr", "setattr", "len", "iter", "next", "bool", "repr", "str", "format"}
 _BUILTINS |= {"int", "float", "hash", "round", "divmod", "reversed", "isinstance"}
@@ -45,6 +43,7 @@ class _Service:
         host: Host,
         number: int,
         files: dict[str, bytes],
+        seed: int,
         stop: Stop | None,
         instrument: tuple[str, Any] | None,
         cells: int | None,
@@ -52,7 +51,7 @@ class _Service:
         if number not in self._runs:
             output: list[Output] = []
             console = Console(output.append if number == 0 else None)
-            execution = Execution(self._code, self._files | files, CHECK_SEED, console, None, stop)
+            execution = Execution(self._code, self._files | files, seed, console, None, stop)
             self._runs[number] = _Run(execution, output)
         run = self._runs[number]
         execution, observed = run.execution, {"trace": None, "problem": ""}

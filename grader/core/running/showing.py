@@ -119,33 +119,3 @@ def _table(frame: Any) -> TableOutput:
         for row in [header, *rows]:
             row.insert(MAX_COLUMNS // 2 + 1, "…")
     return {"type": "table", "header": header, "rows": rows, "shape": [height, width]}
-
-
-def figure_data(figure: Any) -> dict[str, Any]:
-    """What a check can read of a figure."""
-    return {"title": figure.get_suptitle(), "axes": [_axes_data(axes) for axes in figure.axes]}
-
-
-def _axes_data(axes: Any) -> dict[str, Any]:
-    asarray = sys.modules["numpy"].asarray
-    legend = axes.get_legend()
-    return {
-        "title": axes.get_title(),
-        "xlabel": axes.get_xlabel(),
-        "ylabel": axes.get_ylabel(),
-        "xscale": axes.get_xscale(),
-        "yscale": axes.get_yscale(),
-        "legend": [text.get_text() for text in legend.get_texts()] if legend else [],
-        "lines": [asarray(line.get_xydata()) for line in axes.lines],
-        "points": [
-            asarray(each.get_offsets())
-            for each in axes.collections
-            if _is(each, "matplotlib.collections", "PathCollection")
-        ],
-        "bars": [
-            tuple(map(float, (*bar.get_xy(), bar.get_width(), bar.get_height())))
-            for bar in axes.patches
-            if _is(bar, "matplotlib.patches", "Rectangle")
-        ],
-        "images": [asarray(image.get_array()) for image in axes.images],
-    }

@@ -17,7 +17,7 @@ LIBRARY_RULES = (
         ),
     ),
     Rule(
-        "OverflowError",
+        "OverflowError ValueError",
         "out of bounds for int32|too large to convert to C|index-sized",
         "32-bit",
         say(
@@ -217,7 +217,7 @@ LIBRARY_RULES = (
         say("The data is empty. Check the step that selects its rows or columns."),
     ),
     Rule(
-        "InvalidParameterError",
+        "ValueError",
         r"The '(?P<name>\w+)' parameter",
         "parameters",
         say(
@@ -243,8 +243,9 @@ LIBRARY_RULES = (
         ),
     ),
     Rule(
-        "TypeError",
-        "should be transformers|Last step of Pipeline|instead of a class|missing 1 required "
+        "TypeError AttributeError",
+        "(?:ndarray|DataFrame)' object has no attribute '(?:fit|_validate_params)'|should be "
+        "transformers|Last step of Pipeline|instead of a class|missing 1 required "
         "positional argument: 'self'",
         "pipelines",
         say(
