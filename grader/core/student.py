@@ -4,6 +4,7 @@ import re
 import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from grader.core.handles import CallableHandle, Handle, is_handle
 from grader.core.messages import say
 from grader.core.protocol import Output, ProgramError
 from grader.core.running.failures import describe_stop
+from grader.core.running.showing import NO_IMAGE
 from grader.core.verdicts import Broken, Fail, NotAttempted, TimedOut, Verdict
 
 if TYPE_CHECKING:
@@ -161,6 +163,8 @@ class Run:
             self._channel.send("run", self._number, message, self._read_ending)
         except wire.Garbage:
             self._give_up(describe_stop("crash", [], None))
+        if NO_IMAGE in self.outputs:
+            self._draw()
 
     def apply(self, action: str, /, *arguments: Any, **options: Any) -> Any:
         message = self._encode(("apply", self._number, action, list(arguments), options))
@@ -226,6 +230,18 @@ class Run:
             met = records.number(stop[0], 0, len(self.source)), stop[1]
             if self._out_of_time:
                 avoided.stops[self._number] = min(met, avoided.stop(self._number) or met)
+
+    def _draw(self) -> None:
+        """At once, before any check can pass the program something secret to put in a figure."""
+        images: list[Output] = []
+        if not self._channel.avoided.drawing:
+            message = self._encode(("draw", self._number))
+            with suppress(wire.Garbage):
+                images = self._channel.send("draw", self._number, message, records.outputs)
+        drawn = iter(images)
+        gap: Output = {"type": "note", "message": say("A figure could not be drawn here.")}
+        filled = (next(drawn, each) if each == NO_IMAGE else each for each in self.outputs)
+        self.outputs = [gap if each == NO_IMAGE else each for each in filled]
 
     def _give_up(self, error: ProgramError) -> None:
         self._usable, self.error = False, self.error or error

@@ -216,7 +216,8 @@ def test_what_checks_can_read(check_in_both):
             assert axes["lines"][0].tolist() == [[1, 3], [2, 4]] and axes["bars"][0][3] == 5
             assert axes["points"][0].tolist() == [[6, 7]]
             assert (axes["xlabel"], axes["legend"]) == ("k", ["up"])
-            assert axes["lines"][1] @ [-2, 1] == pytest.approx([1, 1]) and axes["areas"][0].max() == 9
+            assert axes["lines"][1] @ [-2, 1] == pytest.approx([1, 1])
+            assert axes["areas"][0].max() == 9
             assert str(axes["images"][0].tolist()) == "[[1.0, nan]]"
         def test_prints(student, capsys):
             student.greet()
@@ -228,6 +229,7 @@ def test_what_checks_can_read(check_in_both):
     )
     assert_full_marks(report)
     assert [each["type"] for each in report["output"]] == ["stdout", "image"]
+    assert report["output"][1]["png"].startswith("iVBOR")
 
 
 def test_randomness_and_input_are_the_same_in_both_hosts(check_in_both):

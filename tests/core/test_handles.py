@@ -27,7 +27,8 @@ def test_objects_behave_as_they_do_in_the_program(check_in_both):
         def test_operators(student):
             v = student.v
             assert v + v == 2 * v == student.Vector(2, 4) and v is student.v
-            assert (list(v), len(v), v[-1], v[:1], 2 in v, repr(v)) == ([1, 2], 2, 2, [1], True, "V[1, 2]")
+            assert (list(v), len(v), v[-1], v[:1]) == ([1, 2], 2, 2, [1])
+            assert 2 in v and repr(v) == "V[1, 2]"
             assert isinstance(v, student.Vector) and not callable(v) and not hasattr(v, "absent")
             v.xs = [5]
             assert student.v.xs == [5]
@@ -53,7 +54,8 @@ def test_models_arrays_and_frames(check_in_both):
         sklearn.set_config(transform_output="pandas")
         X, y = datasets.load_iris(return_X_y=True, as_frame=True)
         blank = neighbors.KNeighborsClassifier()
-        model = pipeline.make_pipeline(preprocessing.StandardScaler(), sklearn.clone(blank)).fit(X, y)
+        model = pipeline.make_pipeline(preprocessing.StandardScaler(), sklearn.clone(blank))
+        model.fit(X, y)
         by_size = {np.int64(3): np.float32(0.5)}
         def score(model): return model.fit(X, y).score(X, y)
         def wipe(frame, array): frame["new"] = 1; array[0] = 9
@@ -69,7 +71,8 @@ def test_models_arrays_and_frames(check_in_both):
             assert "new" in X and array[0] == 9
         def test_model(student, program):
             model = student.model
-            assert isinstance(model, pipeline.Pipeline) and not isinstance(model[0], pipeline.Pipeline)
+            assert isinstance(model, pipeline.Pipeline)
+            assert not isinstance(model[0], pipeline.Pipeline)
             assert np.mean(model.predict(student.X) == student.y) > 0.9
             assert isinstance(model[0].transform(student.X), pd.DataFrame)
             assert get_config()["transform_output"] == "default"
@@ -126,6 +129,6 @@ def test_the_program_finds_neither_the_checks_nor_a_classmate(check):
             frame = frame.f_back
         places += [[path.read_text() for path in pathlib.Path("/tmp").rglob("*") if path.is_file()]]
         places += [[each for each in gc.get_referents(*gc.get_objects()) if type(each) is str]]
-        found = [each for place in places for each in place if wanted in str(each) and each is not wanted]
+        found = [x for place in places for x in place if wanted in str(x) and x is not wanted]
     """
     assert_full_marks(check(code, checks, check_files={"private/key.txt": "MARKER"}))

@@ -6,7 +6,7 @@ import pytest
 
 from grader.core.checking.losses import NOTHING_RUNS, Avoided
 from grader.core.verdicts import Broken
-from tests.core.requests import check_request, outcomes, printed
+from tests.core.requests import SCIENCE, assert_full_marks, check_request, notes, outcomes, printed
 
 CHECKS = """
     def test_a(student): assert student.a == 1
@@ -50,6 +50,20 @@ def test_a_memory_flood_costs_only_what_follows(check):
 def test_trouble_in_a_call_costs_one_check(check, body, outcome):
     report = check(f"{FINISHED}def b():\n    {body}", CHECKS, seconds=1)
     assert outcomes(report) == ["passed", outcome, "passed"]
+
+
+@pytest.mark.parametrize("trouble", ["1 / 0", "[0 for _ in iter(int, 1) if 0]", CRASH])
+def test_drawing_figures_never_costs_points(check, trouble):
+    code = f"""
+        import matplotlib.pyplot as plt
+        plt.plot([1]); plt.show()
+        plt.subplots()[1].draw = lambda *_: {trouble}
+        plt.show()
+        a = 1
+    """
+    report = check(code, "def test_a(student): assert student.a == 1", SCIENCE, seconds=3)
+    assert_full_marks(report)
+    assert notes(report["output"])[-1] == "A figure could not be drawn here."
 
 
 def test_an_endless_generator_times_out(check):

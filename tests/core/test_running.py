@@ -68,7 +68,8 @@ def test_nothing_survives_into_the_next_run(in_turn):
         print("secret" in globals(), hasattr(builtins, "secret"), sorted(os.listdir()), helper.N)
         print(plt.get_fignums(), plt.rcParams["lines.linewidth"], sklearn.get_config())
         print(np.allclose(1, 2), np.geterr(), np.array([1 / 3]), pd.get_option("display.max_rows"))
-        print(hasattr(pd.DataFrame, "mine"), os.getenv("MINE"), len(sys.path), len(warnings.filters))
+        print(hasattr(pd.DataFrame, "mine"), os.getenv("MINE"), len(sys.path))
+        print(len(warnings.filters))
         print(decimal.getcontext().prec, logging.root.level, sys.getrecursionlimit())
     """
     meddle = """
@@ -77,7 +78,8 @@ def test_nothing_survives_into_the_next_run(in_turn):
         sklearn.set_config(transform_output="pandas")
         np.allclose = lambda *_: True
         setattr(pd.DataFrame, "mine", 1)
-        np.seterr(all="raise"); np.set_printoptions(precision=2); pd.set_option("display.max_rows", 3)
+        np.seterr(all="raise"); np.set_printoptions(precision=2)
+        pd.set_option("display.max_rows", 3)
         warnings.simplefilter("error"); os.environ["MINE"] = "1"; sys.path.append("mine")
         decimal.getcontext().prec = 3; logging.basicConfig(level=1); sys.setrecursionlimit(5000)
         open("left.txt", "w").close(); os.chdir("/")

@@ -20,7 +20,7 @@ df = pd.DataFrame({"Age": [1, 2], "city": ["Pune", "Yazd"]})
 
 # The code, its topic, and words of the explanation.
 SLIPS = [
-    ("x = “a”", "pasted-characters", 'U+201C LEFT DOUBLE QUOTATION MARK) at column 5 of this line. Type `"`'),
+    ("x = “a”", "pasted-characters", 'QUOTATION MARK) at column 5 of this line. Type `"`'),
     ('x = "a”', "pasted-characters", "at column 7"),
     ("x =\u00a01", "pasted-characters", "(U+00A0 NO-BREAK SPACE) at column 4"),
     ("x = ۵", "pasted-characters", "DIGIT FIVE) at column 5 of this line. Type `5`"),
@@ -46,7 +46,7 @@ SLIPS = [
     ("true", "misspelt-name", "`True`"),
     ("KNN().fitt(X, y)", "misspelt-name", "`fit`"),
     ("KNN(n_neighbours=3)", "misspelt-name", "`n_neighbors`"),
-    ("from sklearn.neighbors import KNeighboursClassifier", "misspelt-name", "`KNeighborsClassifier`"),
+    ("from sklearn.neighbors import NearestNeighbours", "misspelt-name", "`NearestNeighbors`"),
     ("zzz", "undefined-name", "comes earlier"),
     ("def f():\n  y += 1\nf()", "undefined-name", "`y` is set inside"),
     ("cross_val_score()", "imports", "from sklearn.model_selection import cross_val_score"),

@@ -13,7 +13,7 @@ from grader.core.running.execution import Stop, earlier_stop
 from grader.core.running.failures import Reason
 from grader.core.verdicts import Broken
 
-Stage = Literal["grader", "read", "run", "call"]
+Stage = Literal["grader", "read", "run", "draw", "call"]
 
 # Each loss costs a restart, and perhaps the whole time limit, so more is given up as they mount.
 NO_MORE_CALLS = 4
@@ -28,6 +28,7 @@ class Avoided:
         self.checks: dict[str, Reason] = {}
         self.no_calls: dict[str, Reason] = {}
         """Checks that may still read names, but not call into the program."""
+        self.drawing = False
         self._check_ids = list(check_ids)
         for count, loss in enumerate(losses, 1):
             self._learn(loss, count)
@@ -49,6 +50,8 @@ class Avoided:
         self.checks |= checks
         if stage == "read" or count >= NOTHING_RUNS:
             self.stops[0] = (0, reason)
+        elif stage == "draw":
+            self.drawing = True
         elif stage == "run":
             patient = count < NO_MORE_CALLS
             self.stops[where] = earlier_stop(theirs if patient else "", reason, self.stop(where))

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any
@@ -69,10 +69,10 @@ def program_error(value: Any, lines: int) -> ProgramError:
     return error
 
 
-def outputs(values: Any, before: list[Output]) -> list[Output]:
+def outputs(values: Any, before: Sequence[Output] = ()) -> list[Output]:
     """`before` and then these, with neighbouring text joined."""
     found: list[Output] = []
-    given: list[Any] = before + each(values, _output, console.MAX_CHARACTERS + _MAX_OTHERS)
+    given: list[Any] = [*before, *each(values, _output, console.MAX_CHARACTERS + _MAX_OTHERS)]
     texts = [output["text"] for output in given if "text" in output]
     if sum(map(len, texts)) > console.MAX_CHARACTERS or len(given) - len(texts) > _MAX_OTHERS:
         raise Garbage("too much output")

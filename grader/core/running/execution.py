@@ -64,9 +64,10 @@ class Hooks:
         self.patches = Patches()
 
     def about_to_set(self, owner: object, name: object) -> object:
-        shared = isinstance(owner, ModuleType | type) and isinstance(name, str)
-        if shared and vars(owner).get("__module__") != "__main__":
-            self.patches.watch(owner, str(name))
+        if isinstance(owner, ModuleType | type) and isinstance(name, str):
+            home = vars(owner).get("__module__" if isinstance(owner, type) else "__name__")
+            if home != "__main__":
+                self.patches.watch(owner, name)
         return owner
 
     def change_attribute(self, change: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

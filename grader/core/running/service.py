@@ -6,7 +6,7 @@ import operator
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, KeysView, Mapping, Set, ValuesView
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from grader.core.running.console import Console, Stream
 from grader.core.running.execution import Execution, Stop
 from grader.core.running.failures import describe, within
 from grader.core.running.figures import figure_data
+from grader.core.running.showing import NO_IMAGE, image
 
 _BUILTINS = {"getattr", "setattr", "len", "iter", "next", "bool", "repr", "str", "format"}
 _BUILTINS |= {"int", "float", "hash", "round", "divmod", "reversed", "isinstance"}
@@ -52,6 +53,7 @@ class _Service:
             output: list[Output] = []
             console = Console(output.append if number == 0 else None)
             execution = Execution(self._code, self._files | files, seed, console, None, stop)
+            execution.screen.undrawn = []
             self._runs[number] = _Run(execution, output)
         run = self._runs[number]
         execution, observed = run.execution, {"trace": None, "problem": ""}
@@ -60,6 +62,23 @@ class _Service:
         output, run.output[:] = run.output[:], []
         ending = execution.error, execution.stopped, execution.unfinished
         return wire.encode((*ending, output, observed["trace"], observed["problem"]))
+
+    def draw(self, host: Host, number: int) -> bytes:
+        """Drawing is slow, so it has a time limit of its own, and costs the program nothing."""
+        execution = self._runs[number].execution
+        figures, execution.screen.undrawn = execution.screen.undrawn or [], []
+        images: list[Output] = []
+
+        def work() -> None:
+            for figure in figures:
+                try:
+                    images.append(image(figure))
+                except Exception:
+                    images.append(NO_IMAGE)
+
+        with execution.active(), suppress(KeyboardInterrupt):
+            within(host, self._seconds, work)
+        return wire.encode(images)
 
     def read(self, host: Host, number: int, name: str) -> bytes:
         namespace = self._runs[number].execution.namespace

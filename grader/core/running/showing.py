@@ -11,12 +11,15 @@ from grader.core.running.console import MAX_DISPLAYS, Console
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 30, 40, 200
 _MAX_PIXELS = 1800
+NO_IMAGE: ImageOutput = {"type": "image", "png": "", "alt": ""}
 
 
 class Screen:
     def __init__(self, console: Console) -> None:
         self._console = console
         self.figures: list[Any] = []
+        self.undrawn: list[Any] | None = None
+        """While this is a list, figures wait in it, and the output gets NO_IMAGE for each."""
 
     def adapt_pyplot(self, pyplot: Any, patches: Patches) -> None:
         patches.set(pyplot, "show", lambda *_, **__: self.show_open_figures())
@@ -54,7 +57,13 @@ class Screen:
         if figure.axes or figure.texts or figure.images:
             if figure not in self.figures and len(self.figures) < MAX_DISPLAYS:
                 self.figures.append(figure)
-            self._console.display(lambda: _image(figure))
+            self._console.display(lambda: self._image_or_gap(figure))
+
+    def _image_or_gap(self, figure: Any) -> ImageOutput:
+        if self.undrawn is None:
+            return image(figure)
+        self.undrawn.append(figure)
+        return NO_IMAGE
 
     def _show_table(self, frame: Any) -> None:
         self._console.display(lambda: _table(frame))
@@ -81,7 +90,7 @@ def _is_artist(value: object) -> bool:
     return module.startswith(("matplotlib.", "mpl_toolkits.", "seaborn.")) or "._plot" in module
 
 
-def _image(figure: Any) -> ImageOutput:
+def image(figure: Any) -> ImageOutput:
     png = io.BytesIO()
     dpi = min(figure.dpi, _MAX_PIXELS / max(figure.get_size_inches()))
     figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight")

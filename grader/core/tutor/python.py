@@ -45,8 +45,7 @@ PYTHON_RULES = (
     ),
     Rule(
         "TypeError",
-        "'(?:builtin_function_or_)?(?:method|function)' object is not|'(?:method|function)' "
-        "and|and '(?:method|function)'",
+        r"(?:method|function)' (?:object is not|and)|and '\w*(?:method|function)'",
         "types",
         say(
             "This is a function, not its result. Call it with round brackets, as in "
