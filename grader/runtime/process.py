@@ -35,7 +35,7 @@ class Vanished(Lost):
     """The process ended by itself. That may be the program's doing, or the machine's."""
 
 
-class RestoreFailed(Exception):
+class RestoreFailed(Lost):
     """The snapshot cannot be used here."""
 
 
@@ -100,7 +100,7 @@ class DenoProcess:
                     if "reply" in message:
                         return message
                     if message.get("fault") == "restore":
-                        raise RestoreFailed(message["detail"])
+                        raise RestoreFailed({"at": at or "", "reason": "crash"}, message["detail"])
                     if "fault" in message:
                         raise _failure(at, "crash", message["detail"])
                     at = message.get("at", at)

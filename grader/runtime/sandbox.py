@@ -48,38 +48,41 @@ class Sandbox:
     def _perform(
         self, environment: Environment, request: CheckRequest | RunRequest, seconds: float
     ) -> dict[str, Any]:
-        losses: list[Loss] = []
-        vanished: list[Loss] = []
         learners = _with_heavy_imports(environment, request["code"])
+        start = self._start
+        losses: list[Loss] = []
+        excused: list[Loss] = []
         while True:
             job = {
-                "checksImage": for_deno(prepare(environment, self._start).manifest),
-                "learnerImage": for_deno(prepare(learners, self._start).manifest),
+                "checksImage": for_deno(prepare(environment, start).manifest),
+                "learnerImage": for_deno(prepare(learners, start).manifest),
                 "request": {**request, "losses": losses},
             }
-            if self._process and not self._process.is_fit():
-                self.close()
-            process = self._process = self._process or DenoProcess()
             try:
-                # Python raises its own alarm at the limit. This is for when that goes unheard.
-                return process.perform(job, step_seconds=seconds * 1.25 + 2)
-            except BaseException as error:
-                if self._process is not process:
-                    raise SandboxError("The sandbox was closed during a job.") from error
-                self.close()
-                if isinstance(error, RestoreFailed) and self._start != "plain":
-                    self._start = "plain"
-                elif isinstance(error, Vanished) and error.loss not in vanished:
+                return self._attempt(job, seconds)
+            except Lost as lost:
+                if len(losses) > _MOST_LOSSES or len(excused) > _MOST_LOSSES:
+                    raise SandboxError(f"The interpreter keeps failing: {lost}") from lost
+                if isinstance(lost, RestoreFailed) and start != "plain":
+                    start = "plain"
+                elif isinstance(lost, Vanished) and lost.loss not in excused:
                     # It is held against the program only if it happens again at the same place.
-                    vanished.append(error.loss)
-                    if len(vanished) > _MOST_LOSSES:
-                        raise SandboxError(f"The sandbox keeps ending: {error}") from error
-                elif isinstance(error, Lost) and len(losses) < _MOST_LOSSES:
-                    losses.append(error.loss)
-                elif isinstance(error, Lost | RestoreFailed):
-                    raise SandboxError(f"The interpreter keeps failing: {error}") from error
+                    excused.append(lost.loss)
                 else:
-                    raise
+                    losses.append(lost.loss)
+
+    def _attempt(self, job: object, seconds: float) -> dict[str, Any]:
+        if self._process and not self._process.is_fit():
+            self.close()
+        process = self._process = self._process or DenoProcess()
+        try:
+            # Python raises its own alarm at the limit. This is for when that goes unheard.
+            return process.perform(job, step_seconds=seconds * 1.25 + 2)
+        except BaseException as error:
+            if self._process is not process:
+                raise SandboxError("The sandbox was closed during a job.") from error
+            self.close()
+            raise
 
 
 def _with_heavy_imports(environment: Environment, code: str) -> Environment:

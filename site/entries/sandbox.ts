@@ -72,7 +72,7 @@ async function check(learner: Isolate, checker: Isolate, request: Request): Prom
       tell({ step: true });
       learner.guest.call({ type: "call", name: "serve", payload: notice.payload })
         .then((reply) => checker.mailbox.put(reply))
-        .catch((error) => lost.reject(new GuestFault("crash", String(error))));
+        .catch(lost.reject);
       return;
     }
     const event: Event = JSON.parse(notice.event);
@@ -91,7 +91,7 @@ async function perform({ learnerImage, checksImage, request }: Job): Promise<obj
     return await (checker ? check(learner, checker, request) : run(learner, request));
   } catch (error) {
     const fault = error instanceof GuestFault ? error.fault : "crash";
-    return { fault, started: Boolean(learner), detail: String(error) };
+    return { fault, detail: String(error) };
   } finally {
     learner?.end();
   }

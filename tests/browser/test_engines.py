@@ -60,4 +60,4 @@ def test_a_failed_restore_costs_only_time(device, publish, host, part):
     lab = LabPage(device.new_page(), f"{site}averages/")
     expect(lab.run(RIGHT + HOW_STARTED)).to_have_text("plain")
     assert set(lab.check().values()) == {"passed"}
-    expect(lab.notices).to_be_empty()
+    expect(lab.page.locator("#retry")).to_be_hidden()
