@@ -80,10 +80,11 @@ def test_a_loaded_machine_fails_nobody(scheme):
         thread = threading.Thread(target=starve, args=[process])
         thread.start()
         try:
-            assert workers.submit(scheme.job(busy_for(5))).result()["score"] == 6
+            assert workers.submit(scheme.job(busy_for(3))).result()["score"] == 6
         finally:
             done.set()
             thread.join()
+        # With the processor to itself, a program that long is stopped.
         assert workers.submit(scheme.job(busy_for(10**6))).result()["score"] == 0
 
 

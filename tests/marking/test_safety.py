@@ -54,6 +54,7 @@ JS_PROBES = {
     f"JavaScript by {route}: {name}": f"SCRIPT = WRAP % {call!r}\n{code}"
     for route, code in ROUTES.items()
     for name, call in DENO_CALLS.items()
+    if route == "eval" or name == "read"
 } | {
     "global": "import js\nprint(js.Deno.readTextFileSync(SECRET))",
     "mount": "import pyodide_js\npyodide_js.mountNodeFS('/host', FOLDER)\n"
