@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from grader.cli.data import web_address
+
 
 def add_course_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -25,6 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=Path("_site"),
         help="where to put the site (default: _site)",
     )
+    parser.add_argument(
+        "--server",
+        metavar="URL",
+        type=web_address,
+        help="a `foldlab server` to which the site's learners hand in",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -32,6 +40,6 @@ def run(args: argparse.Namespace) -> int:
     from grader.runtime.sandbox import Sandbox
 
     with Sandbox() as sandbox:
-        count = len(build_course(args.course, args.output, sandbox).labs)
+        count = len(build_course(args.course, args.output, sandbox, args.server).labs)
     print(f"Built {count} lab{'' if count == 1 else 's'} in {args.output}")
     return 0

@@ -16,10 +16,10 @@ from rich.text import Text
 from grader.course.load import load_lab
 from grader.errors import UserError
 from grader.marking.batch import run_batch
+from grader.marking.cluster import open_workers
 from grader.marking.gradebook import read_gradebook
 from grader.marking.grades import LatePolicy
 from grader.marking.intake import find_submissions
-from grader.marking.jobs import LocalWorkers
 from grader.marking.marks import MarksSheet
 from grader.marking.output import CLASS_REPORT, GRADES, MARKS, UPLOAD, OutputFolder
 from grader.marking.pages import visible
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("lab", type=Path, metavar="LAB", help="the lab's folder")
     add("submissions", type=Path, nargs="+", metavar="SUBMISSION", help="a file, folder or zip")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="where the results go")
-    add("-j", "--jobs", type=_count, metavar="N", help="how many at once (default: all cores)")
+    add_worker_arguments(parser)
     add("--roster", type=Path, metavar="CSV", help="who should hand in: columns student, name")
     add("--gradebook", type=Path, metavar="CSV", help=f"an LMS export, filled in as {UPLOAD}")
     add("--column", metavar="TITLE", help="the gradebook's column for this lab")
@@ -50,6 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of the lab's points, taken off for each day begun",
     )
     add("--draw", help="use this draw, from an earlier results.json, to reproduce a grade")
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-j", "--jobs", type=_count, metavar="N", help="how many at once (default: all cores)")
+    add(
+        "--scheduler", metavar="ADDRESS", help="grade on this Dask cluster, and not on this machine"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -67,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         if args.late_penalty and not args.due and any(found.time for found in submissions):
             raise UserError("--late-penalty needs --due, since this download gives times")
         try:
-            with LocalWorkers(args.jobs) as workers:
+            with open_workers(args.jobs, args.scheduler, wait=True) as workers:
                 with errors.status("Trying the checks on the solution"):
                     scheme = with_draw(scheme, workers.sandboxes, args.draw)
                 with _progress(errors, "Grading", len(submissions)) as advance:

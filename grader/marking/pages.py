@@ -33,7 +33,7 @@ OUTCOMES = {
 
 
 def render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values)
+    return templates().get_template(template).render(values)
 
 
 def page_name(student: str) -> str:
@@ -71,8 +71,8 @@ def visible(text: str) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(ASSETS / "reports"),
         autoescape=True,
         auto_reload=False,
@@ -80,8 +80,8 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"worded": worded, "number": number_text}
+    environment.filters |= {"worded": worded, "number": number_text}
     styles = (ASSETS / "picture.css", ASSETS / "reports" / "reports.css")
     css = "".join(path.read_text(encoding="utf-8") for path in styles)
-    templates.globals |= {"styles": Markup(css), "outcomes": OUTCOMES}
-    return templates
+    environment.globals |= {"styles": Markup(css), "outcomes": OUTCOMES}
+    return environment

@@ -14,13 +14,13 @@ from grader.runtime.image import UnknownPackage
 from grader.runtime.sandbox import Sandbox
 
 
-def build_course(folder: Path, output: Path, sandbox: Sandbox) -> Course:
+def build_course(folder: Path, output: Path, sandbox: Sandbox, server: str | None = None) -> Course:
     """Raises AuthoringError. Verdicts are cached by content, so unchanged labs cost no run."""
     course = load_course(folder, pin_wheels=True)
     problems = [problem for lab in course.labs for problem in solution_problems(lab, sandbox)]
     if problems:
         raise AuthoringError(problems)
-    build_site(course, output, sandbox)
+    build_site(course, output, sandbox, server)
     return course
 
 

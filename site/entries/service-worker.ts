@@ -40,6 +40,8 @@ addEventListener("fetch", (untyped) => {
   const event = untyped as FetchEvent;
   const { request } = event;
   if (request.method !== "GET" || !request.url.startsWith(scope)) return;
+  // The server's dashboard answers only the browser's own navigation, and never a script's fetch.
+  if (request.url.startsWith(`${scope}staff/`)) return;
   if (CONTENT_NAMED.test(request.url.slice(scope.length))) event.respondWith(asset(request));
   else if (request.mode === "navigate") event.respondWith(page(request));
 });

@@ -1,5 +1,5 @@
 // The seam for the hand-in service. A site built with a server loads `entries/page/service.ts`,
-// whose default export takes an `Extension`. It may import `text.ts`, `dom.ts` and `notices.ts`.
+// whose default export takes an `Extension`.
 import { page, siteUrl } from "./data.ts";
 import { byId } from "./dom.ts";
 import type { WorkStore } from "./store.ts";
@@ -13,9 +13,18 @@ export interface Extension {
   slot: HTMLElement;
 }
 
-export async function loadExtension(store: WorkStore, notebook: () => string): Promise<void> {
-  if (!page.service) return;
-  const { default: connect } = await import(siteUrl(page.service.module));
-  const server = new URL(siteUrl(page.service.url));
-  connect({ server, store, notebook, slot: byId("service") } satisfies Extension);
+export interface FrontExtension extends Pick<Extension, "server" | "slot"> {
+  /** To be called when work has arrived from another device. */
+  onProgress(): void;
 }
+
+async function load(name: string, more: object): Promise<void> {
+  if (!page.service) return;
+  const module = await import(siteUrl(page.service.module));
+  module[name]({ server: new URL(siteUrl(page.service.url)), slot: byId("service"), ...more });
+}
+
+export const loadExtension = (store: WorkStore, notebook: () => string) =>
+  load("default", { store, notebook });
+
+export const loadFrontExtension = (onProgress: () => void) => load("connectFront", { onProgress });

@@ -25,7 +25,7 @@ export function titleOf({ id, title }: CheckResult): HTMLElement {
   return el("span", translated ? {} : { lang: lab.language, dir: "auto" }, ...nodes);
 }
 
-function row(check: CheckResult, goTo: GoTo): HTMLElement {
+export function checkRow(check: CheckResult, goTo?: GoTo): HTMLElement {
   const outcome = OUTCOMES[check.outcome];
   const points = t("check_points", {
     points: rounded(check.points),
@@ -44,7 +44,7 @@ function row(check: CheckResult, goTo: GoTo): HTMLElement {
         { class: "check-facts" },
         el("span", { class: "check-outcome" }, outcome.name),
         check.level === "hidden" && el("span", { class: "badge" }, t("check_hidden")),
-        check.line !== null && lineButton(check.line, goTo),
+        goTo && check.line !== null && lineButton(check.line, goTo),
         el("span", { class: "check-points" }, points),
       ),
       check.advice && el("p", { class: "check-advice" }, say(check.advice)),
@@ -73,7 +73,7 @@ export function showReport(report: Report, goTo: GoTo): void {
       rich("results_error", { error: el("code", {}, error.kind) }),
       error.line !== null && lineButton(error.line, goTo),
     ),
-    el("ol", { class: "checks" }, ...ordered.map((check) => row(check, goTo))),
+    el("ol", { class: "checks" }, ...ordered.map((check) => checkRow(check, goTo))),
   );
   setChildren(byId("picture"), picture && drawPicture(picture, goTo));
   announce(score === null ? t("grader_error") : t("results_announced", { score, max }));

@@ -14,6 +14,12 @@ import {
 
 const PREFIX = "foldlab:work:";
 
+export function storageKeys(slug: string): [work: string, versions: string] {
+  // Course ids are often the same by default, so the site's path is part of the key.
+  const place = JSON.stringify([page.course, root.pathname, slug]);
+  return [PREFIX + place, `foldlab:versions:${place}`];
+}
+
 /** Sends "change" after any change, and "conflict" when another tab's code was set aside. */
 export class WorkStore extends EventTarget {
   work = readWork({});
@@ -29,10 +35,7 @@ export class WorkStore extends EventTarget {
 
   constructor(readonly slug: string) {
     super();
-    // Course ids are often the same by default, so the site's path is part of the key.
-    const place = JSON.stringify([page.course, root.pathname, slug]);
-    this.#key = PREFIX + place;
-    this.#versionsKey = `foldlab:versions:${place}`;
+    [this.#key, this.#versionsKey] = storageKeys(slug);
     this.#attempt(() => this.#pull());
   }
 

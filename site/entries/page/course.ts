@@ -1,5 +1,6 @@
 // The course's front page.
 import { byId, closeMenusOnLeave, el, icon } from "../../page/dom.ts";
+import { loadFrontExtension } from "../../page/extension.ts";
 import { keepOffline } from "../../page/offline.ts";
 import { WorkStore } from "../../page/store.ts";
 import { rich, t } from "../../page/text.ts";
@@ -31,4 +32,5 @@ addEventListener("storage", showProgress);
 showProgress();
 closeMenusOnLeave();
 offerTransfer((slug) => new WorkStore(slug), showProgress);
+loadFrontExtension(showProgress);
 keepOffline();

@@ -1,0 +1,27 @@
+"""The options that the server's commands share."""
+
+import argparse
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+
+def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data", type=Path, required=True, metavar="DIR", help="the server's data folder"
+    )
+    parser.add_argument(
+        "--database",
+        metavar="URL",
+        default=os.environ.get("FOLDLAB_DATABASE"),
+        help="postgresql://USER@HOST/NAME, which DIR then remembers (default: SQLite in DIR)",
+    )
+
+
+def web_address(text: str) -> str:
+    """The address of a site or of the server."""
+    parts = urlsplit(text)
+    is_plain = not (parts.query or parts.fragment or parts.username or set(text) & set("*; "))
+    if parts.scheme not in ("http", "https") or not parts.hostname or not is_plain:
+        raise argparse.ArgumentTypeError("write it in full, such as https://labs.example.edu")
+    return text if text.endswith(("/", ".html")) else f"{text}/"

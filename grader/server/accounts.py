@@ -1,0 +1,122 @@
+"""Who may sign in. A token is shown once, and only its hash is kept."""
+
+import secrets
+from collections.abc import Sequence
+from datetime import timedelta
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from grader.errors import UserError
+from grader.files import sha256
+from grader.marking.people import Person, loose_id
+from grader.server.models import LEARNER, STAFF, Account, AuditEntry, Token, now
+
+COMMAND_LINE = "(command line)"
+SESSION_LENGTH = timedelta(hours=12)
+
+
+def enrol(session: Session, people: Sequence[Person], *, reissue: bool = False) -> dict[str, str]:
+    """The token of each learner who is new, or of all. Nobody is ever removed."""
+    learners = session.scalars(select(Account).where(Account.role == LEARNER))
+    enrolled = {account.login: account for account in learners}
+    listed = {person.student for person in people}
+    unlisted = {loose_id(login): login for login in enrolled.keys() - listed}
+    issued = []
+    for person in people:
+        account = enrolled.get(person.student)
+        if account is None and (other := unlisted.get(loose_id(person.student))):
+            raise UserError(
+                f"the roster has {person.student}, and {other} is already enrolled. If they are "
+                "one learner, write the id as before. If they are two, list both."
+            )
+        if account is None or reissue:
+            account = account or Account(role=LEARNER, login=person.student, name="")
+            issued.append(account)
+        account.name = person.name or account.name
+        account.other_logins = list(person.logins)
+    session.add_all(issued)
+    session.flush()
+    if reissue:
+        for account in issued:
+            _remove_tokens(session, account)
+    if issued:
+        action = f"Issued tokens from a roster: {len(issued)}"
+        session.add(AuditEntry(actor=COMMAND_LINE, action=action))
+    return {account.login: _new_token(session, account) for account in issued}
+
+
+def add_staff(session: Session, login: str) -> str:
+    if not login or not login.isprintable() or login == COMMAND_LINE:
+        raise UserError("give the name under which the audit trail should list them")
+    if session.scalar(select(Account).filter_by(role=STAFF, login=login)):
+        raise UserError(
+            f"{login} is already staff. `foldlab admin token --staff` makes a new token."
+        )
+    account = Account(role=STAFF, login=login)
+    session.add_all([account, AuditEntry(actor=COMMAND_LINE, action=f"Added staff: {login}")])
+    session.flush()
+    return _new_token(session, account)
+
+
+def find(session: Session, role: str, login: str) -> Account:
+    account = session.scalar(select(Account).filter_by(role=role, login=login))
+    if account is None:
+        other = "For staff, add --staff." if role == LEARNER else "For a learner, drop --staff."
+        raise UserError(f"there is no {role} account named {login}. {other}")
+    return account
+
+
+def revoke(session: Session, account: Account) -> None:
+    """End the account's token and its sessions. Its work stays."""
+    _remove_tokens(session, account)
+    _audit(session, account, "Revoked the token")
+
+
+def replace_token(session: Session, account: Account) -> str:
+    _remove_tokens(session, account)
+    _audit(session, account, "Replaced the token")
+    return _new_token(session, account)
+
+
+def token_holder(session: Session, role: str, token: str) -> Account | None:
+    held = select(Account).join(Token).where(Token.sha256 == _hash(token), Account.role == role)
+    return session.scalar(held.where(Token.expires_at.is_(None)))
+
+
+def start_session(session: Session, account: Account) -> str:
+    session.execute(delete(Token).where(Token.expires_at < now()))
+    return _new_token(session, account, SESSION_LENGTH)
+
+
+def session_holder(session: Session, cookie: str) -> Account | None:
+    held = select(Account).join(Token).where(Token.sha256 == _hash(cookie), Account.role == STAFF)
+    return session.scalar(held.where(Token.expires_at > now()))
+
+
+def end_session(session: Session, cookie: str) -> None:
+    session.execute(delete(Token).where(Token.sha256 == _hash(cookie)))
+
+
+def _new_token(session: Session, account: Account, lasts: timedelta | None = None) -> str:
+    # The letters in front keep a spreadsheet from taking it for a number.
+    token = f"fl{secrets.token_hex(20)}"
+    expiry = now() + lasts if lasts else None
+    session.add(Token(sha256=_hash(token), account_id=account.id, expires_at=expiry))
+    return token
+
+
+def _remove_tokens(session: Session, account: Account) -> None:
+    removal = delete(Token).where(Token.account_id == account.id)
+    session.execute(removal, execution_options={"synchronize_session": False})
+
+
+def _hash(token: str) -> str:
+    """With 160 random bits there is nothing for a slow hash to protect."""
+    return sha256(token.strip().lower().encode(errors="replace"))
+
+
+def _audit(session: Session, account: Account, action: str) -> None:
+    student = account.login if account.role == LEARNER else ""
+    text = f"{action} of {account.role} {account.login}"
+    session.add(AuditEntry(actor=COMMAND_LINE, action=text, student=student))

@@ -1,0 +1,1 @@
+"""Alembic migrations. `grader.server.database` applies them whenever it opens a database."""

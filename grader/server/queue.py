@@ -1,0 +1,162 @@
+"""Feed waiting attempts to the workers.
+
+An attempt leaves the queue in the transaction that stores its result, and nothing marks it as
+running. After a crash it is therefore simply still waiting, and it can never get two results.
+"""
+
+import logging
+import threading
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass
+from typing import Self
+
+from sqlalchemy import ColumnElement, select, update
+from sqlalchemy.exc import SQLAlchemyError
+
+from grader.core.plan import error_report
+from grader.core.protocol import Report
+from grader.marking.choice import Choice, read_choice
+from grader.marking.cluster import ClusterLost
+from grader.marking.jobs import Workers
+from grader.marking.results import make_result
+from grader.marking.scheme import Scheme
+from grader.server.database import Database
+from grader.server.labs import Labs, stamp
+from grader.server.logs import log
+from grader.server.models import QUEUED, Account, Attempt, AuditEntry, Outcome, Upload
+
+REGRADE_TURN = 2**30
+"""Regrades go after every new hand-in."""
+
+_IDLE_SECONDS = 5
+_PAUSE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class _Running:
+    scheme: Scheme
+    choice: Choice
+    report: Future[Report] | None  # None for a file that cannot be read
+
+
+class GradingQueue:
+    def __init__(self, database: Database, labs: Labs, workers: Workers) -> None:
+        self.capacity = 0
+        self.trouble = ""
+        """Why grading is held up, if it is."""
+        self._database, self._labs, self._workers = database, labs, workers
+        self._running: dict[int, _Running] = {}
+        self._recording = threading.Lock()
+        self._woken, self._stopped = threading.Event(), threading.Event()
+        self._thread = threading.Thread(target=self._run, name="queue")
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopped.set()
+        self.wake()
+        self._thread.join()
+
+    def wake(self, *_: object) -> None:
+        self._woken.set()
+
+    def regrade(self, actor: str, everything_in: str | None = None) -> int:
+        """Queue grader errors, what was graded against other checks, and all of one lab."""
+        total = 0
+        with self._recording, self._database.writing() as session:
+            for lab, scheme in self._labs.schemes.items():
+                which: list[ColumnElement[bool]] = [Attempt.lab == lab, Attempt.turn.is_(None)]
+                if lab != everything_in:
+                    outdated = Attempt.scheme != stamp(scheme)
+                    which.append(outdated | (Attempt.status == "grader_error"))
+                queued = update(Attempt).where(*which).values(turn=REGRADE_TURN)
+                count = session.connection().execute(queued).rowcount
+                if count or lab == everything_in:
+                    action = (
+                        f"Regraded against checks {scheme.checks_sha256[:12]}: {count} attempts"
+                    )
+                    session.add(AuditEntry(actor=actor, action=action, lab=lab))
+                total += count
+        self.wake()
+        return total
+
+    def _run(self) -> None:
+        while not self._stopped.is_set():
+            self._woken.clear()
+            try:
+                self._record_finished()
+                self._start_more()
+            except Exception as error:  # a full disk, a lost cluster: the attempts keep waiting
+                self.trouble = str(error).partition("\n")[0] or type(error).__name__
+                expected = isinstance(error, SQLAlchemyError | ClusterLost | CancelledError)
+                log("grading_held_up", logging.ERROR, trace=not expected, cause=self.trouble)
+                self._stopped.wait(_PAUSE_SECONDS)
+            else:
+                self.trouble = "" if self.capacity else "The cluster has no workers."
+                self._woken.wait(_IDLE_SECONDS)
+
+    def _start_more(self) -> None:
+        self.capacity = self._workers.capacity
+        # One job waits behind each that runs, so that no worker idles while results are stored.
+        room = 2 * self.capacity - len(self._running)
+        if room <= 0:
+            return
+        schemes = self._labs.schemes
+        waiting = (
+            select(Attempt.id, Attempt.lab, Attempt.file_name)
+            .where(Attempt.turn >= 0, Attempt.id.not_in(self._running))
+            # Appending "" keeps SQLite on the index that has the queue's order.
+            .where((Attempt.lab + "").in_(schemes))
+            .order_by(Attempt.turn, Attempt.id)
+            .limit(room)
+        )
+        with self._database.reading() as session:
+            for attempt_id, lab, name in session.execute(waiting).all():
+                choice = read_choice(name, session.get_one(Upload, attempt_id).content)
+                report = None
+                if choice.work:
+                    report = self._workers.submit(schemes[lab].job(choice.work.code))
+                    report.add_done_callback(self.wake)
+                else:
+                    self.wake()
+                self._running[attempt_id] = _Running(schemes[lab], choice, report)
+
+    def _record_finished(self) -> None:
+        for attempt_id, running in list(self._running.items()):
+            if running.report and not running.report.done():
+                continue
+            try:
+                report = running.report.result() if running.report else None
+            except (ClusterLost, CancelledError):
+                del self._running[attempt_id]
+                raise
+            except Exception as error:
+                log("worker_failed", logging.ERROR, trace=True)
+                report = error_report(running.scheme.plan, f"The worker failed: {error}")
+            with self._recording:
+                current = self._labs.schemes.get(running.scheme.lab)
+                if current and stamp(current) == stamp(running.scheme):
+                    self._record(attempt_id, running, report)
+            del self._running[attempt_id]
+
+    def _record(self, attempt_id: int, running: _Running, report: Report | None) -> None:
+        scheme, choice = running.scheme, running.choice
+        with self._database.writing() as session:
+            attempt = session.get_one(Attempt, attempt_id, with_for_update=True)
+            student = session.get_one(Account, attempt.account_id).login
+            result = make_result(scheme, student, choice, report, time=attempt.received_at)
+            if attempt.status == QUEUED:
+                attempt.uses_allowance = result["status"] == "graded"
+            attempt.turn, attempt.scheme = None, stamp(scheme)
+            attempt.status, attempt.score = result["status"], result["score"]
+            outcome = Outcome(
+                attempt_id=attempt_id,
+                result=result,
+                code=choice.work.code if choice.work else None,
+                picture=report["picture"] if report else None,
+                output=report["output"] if report else [],
+            )
+            session.merge(outcome)
+        log("graded", attempt=attempt.receipt, lab=attempt.lab, status=attempt.status)

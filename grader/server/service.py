@@ -1,0 +1,73 @@
+"""Start the service's parts, serve until stopped, and put them away."""
+
+import socket
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import filelock
+import uvicorn
+from sqlalchemy import select
+
+from grader.errors import UserError
+from grader.marking.cluster import open_workers
+from grader.server.database import Database
+from grader.server.labs import Labs
+from grader.server.logs import log, log_as_json
+from grader.server.models import STAFF, Account
+from grader.server.queue import GradingQueue
+from grader.server.web.app import make_app
+from grader.server.web.context import Service
+
+
+@dataclass(frozen=True)
+class Settings:
+    course: Path
+    data: Path
+    host: str
+    port: int
+    database: str | None
+    scheduler: str | None
+    jobs: int | None
+    origins: Sequence[str]
+
+
+def serve(settings: Settings, announce: Callable[[str, bool], None]) -> None:
+    """`announce` is told the address, and whether there is any staff, once all is ready."""
+    log_as_json()
+    with ExitStack() as stack:
+        workers = stack.enter_context(open_workers(settings.jobs, settings.scheduler))
+        listener = stack.enter_context(_listen(settings.host, settings.port))
+        database = stack.enter_context(Database.open(settings.data, settings.database))
+        try:
+            stack.enter_context(filelock.FileLock(settings.data / "server.lock", timeout=0))
+        except filelock.Timeout:
+            raise UserError(f"another foldlab server is using {settings.data}") from None
+        labs = Labs(settings.course, settings.data / "site")
+        labs.load()
+        queue = stack.enter_context(GradingQueue(database, labs, workers))
+        queue.regrade("(server start)")
+        config = uvicorn.Config(
+            make_app(Service(database, labs, queue), settings.origins),
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=10,
+        )
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        address = f"http://{host}:{listener.getsockname()[1]}/"
+        with database.reading() as session:
+            has_staff = session.scalar(select(Account.id).filter_by(role=STAFF).limit(1))
+        log("started", address=address, labs=list(labs.schemes))
+        announce(address, has_staff is not None)
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise UserError(f"cannot listen on {host}, port {port}: {error}") from None

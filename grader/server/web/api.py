@@ -1,0 +1,158 @@
+"""The learners' routes. They take a bearer token and never a cookie, so none can be forged."""
+
+import json
+from contextlib import suppress
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Header, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import AwareDatetime, BaseModel, JsonValue, TypeAdapter, ValidationError
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+from starlette.datastructures import UploadFile
+
+from grader.server import accounts, limits, saved_work, verdicts
+from grader.server.hand_ins import HandIn, accept
+from grader.server.limits import Refusal, not_found
+from grader.server.logs import log
+from grader.server.models import LEARNER, Account, Attempt, Outcome, now
+from grader.server.rules import terms_for
+from grader.server.standings import feedback, standing_at
+from grader.server.web.context import TheScheme, TheService, bounded
+
+_MULTIPART_WRAPPING = 10_000
+_TIME = TypeAdapter[datetime](AwareDatetime)
+
+router = APIRouter()
+
+
+class _Saving(BaseModel):
+    revision: int
+    work: dict[str, JsonValue]
+
+
+def _learner(request: Request, service: TheService) -> Account:
+    kind, _, token = request.headers.get("authorization", "").partition(" ")
+    if kind.lower() != "bearer":
+        raise Refusal(401, "no_token", "Send your token as 'Authorization: Bearer TOKEN'.")
+    with service.database.reading() as session:
+        account = accounts.token_holder(session, LEARNER, token)
+    if account is None:
+        raise service.wrong_token(request)
+    request.state.account = account.login
+    service.requests.spend(account.id)
+    return account
+
+
+Learner = Annotated[Account, Depends(_learner)]
+
+
+def as_json(value: Any, status: int = 200) -> Response:
+    """Escaped to ASCII, since a program can print half a surrogate pair."""
+    return Response(json.dumps(value), status, media_type="application/json")
+
+
+@router.get("/health")
+def health(service: TheService) -> Response:
+    with service.database.reading() as session:
+        waiting = session.scalar(select(func.count()).where(Attempt.turn >= 0))
+    queue = service.queue
+    # Still 200 while grading is held up: a proxy must go on passing hand-ins.
+    status = "grading_held_up" if queue.trouble else "ok"
+    return as_json({"status": status, "queued": waiting, "workers": queue.capacity})
+
+
+@router.get("/me")
+def me(learner: Learner) -> Response:
+    return as_json({"student": learner.login, "name": learner.name})
+
+
+@router.post("/labs/{lab}/submissions")
+async def hand_in(
+    learner: Learner,
+    scheme: TheScheme,
+    service: TheService,
+    request: Request,
+    idempotency_key: Annotated[str | None, Header(max_length=100)] = None,
+) -> Response:
+    service.hand_ins.spend(learner.id)
+    body = bounded(request, limits.MAX_FILE_BYTES, _MULTIPART_WRAPPING)
+    async with body.form(max_files=1, max_fields=10) as form:
+        file, made_at = form.get("file"), None
+        if not isinstance(file, UploadFile):
+            raise Refusal(400, "no_file", "Send the work as a multipart file field named 'file'.")
+        content = await file.read()
+        with suppress(ValidationError):  # a wrong clock is no reason to turn work away
+            made_at = _TIME.validate_python(form.get("made_at"))
+    if len(content) > limits.MAX_FILE_BYTES:
+        raise limits.too_large(limits.MAX_FILE_BYTES)
+    arrived = now()
+    if made_at and not 0 < made_at.timestamp() < arrived.timestamp():
+        made_at = None
+    sent = HandIn(
+        scheme.lab, file.filename or "", content, arrived, idempotency_key or None, made_at
+    )
+    attempt = await run_in_threadpool(accept, service.database, learner.id, sent)
+    service.queue.wake()
+    log("received", attempt=attempt.receipt, student=learner.login, sha256=attempt.sha256)
+    return as_json(verdicts.receipt(attempt), 202)
+
+
+@router.get("/labs/{lab}/submissions")
+def past_attempts(learner: Learner, scheme: TheScheme, service: TheService) -> Response:
+    with service.database.reading() as session:
+        return as_json(verdicts.history(session, scheme, learner))
+
+
+@router.get("/submissions/{receipt}")
+def submission(learner: Learner, receipt: str, service: TheService) -> Response:
+    with service.database.reading() as session:
+        attempt = _own(session, learner, receipt)
+        terms = terms_for(session, attempt.lab, learner.id)
+        outcome = session.get(Outcome, attempt.id)
+        return as_json(verdicts.verdict(service.labs[attempt.lab], terms, attempt, outcome))
+
+
+@router.get("/submissions/{receipt}/feedback")
+def feedback_on(learner: Learner, receipt: str, service: TheService) -> Response:
+    with service.database.reading() as session:
+        attempt = _own(session, learner, receipt)
+        scheme = service.labs[attempt.lab]
+        standing = standing_at(session, scheme, attempt)
+        if not standing.graded or not standing.outcome:
+            raise Refusal(409, "queued", "This hand-in waits to be graded.")
+        graded = standing.graded.copy()
+        graded["attempts"] = 1  # or the page would call any attempt the latest
+        page = feedback(scheme, graded, standing.outcome, released=standing.terms.released)
+    return Response(page.encode(errors="replace"), media_type="text/html")
+
+
+@router.get("/labs/{lab}/work")
+def load_work(learner: Learner, scheme: TheScheme, service: TheService) -> Response:
+    with service.database.reading() as session:
+        return as_json(saved_work.load(session, learner.id, scheme.lab))
+
+
+@router.put("/labs/{lab}/work")
+async def save_work(
+    learner: Learner, scheme: TheScheme, service: TheService, request: Request
+) -> Response:
+    body = await bounded(request, limits.MAX_WORK_BYTES).body()
+    try:
+        saving = _Saving.model_validate(json.loads(body))
+        json.dumps(saving.work, allow_nan=False)
+    except (ValueError, RecursionError):
+        raise Refusal(400, "bad_request", "Send JSON with 'revision' and 'work'.") from None
+    revision = await run_in_threadpool(
+        saved_work.save, service.database, learner.id, scheme.lab, saving.revision, saving.work
+    )
+    return as_json({"revision": revision})
+
+
+def _own(session: Session, learner: Account, receipt: str) -> Attempt:
+    """Another learner's is as absent as one that never existed."""
+    attempt = session.scalar(select(Attempt).filter_by(receipt=receipt, account_id=learner.id))
+    if attempt is None:
+        raise not_found("submission")
+    return attempt

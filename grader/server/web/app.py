@@ -1,0 +1,148 @@
+"""Three apps on one origin: /api for learners, /staff for staff, and the static site."""
+
+import logging
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+from starlette.responses import RedirectResponse
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from grader.errors import UserError
+from grader.server.limits import Refusal
+from grader.server.logs import log
+from grader.server.web import api, staff_actions, staff_pages, staff_session
+from grader.server.web.context import Service
+from grader.server.web.views import page
+
+STAFF_ROUTERS = (staff_session.router, staff_pages.router, staff_actions.router)
+
+_CONTENT_NAMED = re.compile(r"/(assets|runtime)/")
+_API_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "sandbox; default-src 'none'",
+}
+_STAFF_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    # A lab page that opens the dashboard in a tab gets no handle on that tab.
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def make_app(service: Service, origins: Sequence[str]) -> ASGIApp:
+    learners = CORSMiddleware(
+        _app(service, [api.router], _refuse_in_json),
+        allow_origins=origins,
+        allow_methods=["GET", "POST", "PUT"],
+        allow_headers=["Authorization", "Idempotency-Key"],
+        expose_headers=["Retry-After"],
+        max_age=7200,
+    )
+    staff = _app(service, STAFF_ROUTERS, _refuse_in_a_page, staff_session.only_navigation)
+    site = StaticFiles(directory=service.labs.site, html=True)
+    routes = [
+        Mount("/api", learners),
+        Route("/staff", RedirectResponse(staff_session.HOME)),
+        Mount("/staff", staff),
+        Mount("/", site),
+    ]
+    return _with_headers_and_log(Starlette(routes=routes))
+
+
+def _app(
+    service: Service,
+    routers: Sequence[APIRouter],
+    refuse: Callable[[Request, Refusal], Response],
+    *guards: Callable[..., object],
+) -> FastAPI:
+    app = FastAPI(openapi_url=None, dependencies=[Depends(guard) for guard in guards])
+    app.state.service = service
+    for router in routers:
+        app.include_router(router)
+
+    async def answer(request: Request, error: Exception) -> Response:
+        refusal = _as_refusal(error)
+        response = refuse(request, refusal)
+        if refusal.retry_after:
+            response.headers["Retry-After"] = str(refusal.retry_after)
+        return response
+
+    expected = (UserError, HTTPException, RequestValidationError, ClientDisconnect)
+    for kind in (*expected, SQLAlchemyError, OSError):
+        app.add_exception_handler(kind, answer)
+    return app
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case HTTPException():
+            return Refusal(error.status_code, "bad_request", error.detail)
+        case RequestValidationError():
+            faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+            return Refusal(400, "bad_request", "; ".join(faults))
+        case UserError() | ClientDisconnect():
+            return Refusal(400, "bad_request", str(error))
+    log("storage_failed", logging.ERROR, cause=str(getattr(error, "orig", error)))
+    text = "The server cannot use its storage, so nothing was saved. Try again later."
+    return Refusal(503, "storage", text, retry_after=30)
+
+
+def _refuse_in_json(_: Request, refusal: Refusal) -> Response:
+    response = api.as_json({"code": refusal.code, "detail": str(refusal)}, refusal.status)
+    if refusal.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _refuse_in_a_page(request: Request, refusal: Refusal) -> Response:
+    template = "sign-in.html" if refusal.status == 401 else "refusal.html"
+    return page(request, template, refusal.status, problem=str(refusal))
+
+
+def _headers_for(path: str, status: int) -> Mapping[str, str]:
+    if path.startswith("/api/"):
+        return _API_HEADERS
+    if path.startswith(staff_session.HOME):
+        return _STAFF_HEADERS
+    for_good = status < 400 and _CONTENT_NAMED.match(path)
+    return {"Cache-Control": "public, max-age=31536000, immutable" if for_good else "no-cache"}
+
+
+def _with_headers_and_log(app: ASGIApp) -> ASGIApp:
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        started = time.perf_counter()
+
+        async def send_more(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_headers_for(scope["path"], message["status"]))
+                headers["X-Content-Type-Options"] = "nosniff"
+                # The route's name and not its address, into which someone may paste a token.
+                log(
+                    "request",
+                    method=scope["method"],
+                    route=getattr(scope.get("endpoint"), "__name__", None),
+                    status=message["status"],
+                    account=scope.get("state", {}).get("account"),
+                    ms=round(1000 * (time.perf_counter() - started), 1),
+                )
+            await send(message)
+
+        await app(scope, receive, send_more)
+
+    return wrapped

@@ -1,0 +1,80 @@
+// Signing in and out. Work belongs to whoever was signed in, so on a shared device it is put aside
+// when they leave, and comes back with them.
+import { page } from "../data.ts";
+import { storageKeys, WorkStore } from "../store.ts";
+import { Client, Failure } from "./client.ts";
+import { forget, read, write } from "./kept.ts";
+
+export interface Account {
+  token: string;
+  student: string;
+  name: string;
+}
+
+export const ACCOUNT = "account";
+/** Outlasts a revoked token. */
+const OWNER = "owner";
+
+export const signedIn = () => read<Account>(ACCOUNT);
+
+/** Takes a token, or a whole link, as pasted. */
+export async function identify(server: URL, pasted: string): Promise<Account> {
+  const token = pasted.match(/fl[0-9a-f]{40}/i)?.[0];
+  if (!token) throw new Failure(401, "bad_token");
+  return { ...await new Client(server, token).json<Account>("me"), token };
+}
+
+/** Whether signing in would hand this device's work to a new account, or put someone else out. */
+export function needsConsent({ student }: Account): boolean {
+  const owner = read<string>(OWNER);
+  return owner ? owner !== student : page.labs.some((slug) => new WorkStore(slug).work.savedAt);
+}
+
+/** Returns whether any work was moved, in which case the page must be loaded again. */
+export function signIn(account: Account): boolean {
+  const owner = read<string>(OWNER);
+  const changesHands = owner !== undefined && owner !== account.student;
+  if (changesHands) putAside(owner);
+  const broughtBack = page.labs.filter((slug) => bringBack(account.student, slug));
+  write(OWNER, account.student);
+  write(ACCOUNT, account);
+  return changesHands || broughtBack.length > 0;
+}
+
+export function signOut({ student }: Account): void {
+  putAside(student);
+  forget(OWNER);
+  forget(ACCOUNT);
+}
+
+const shelf = (student: string, key: string) => `foldlab:shelf:${JSON.stringify([student, key])}`;
+
+function putAside(student: string): void {
+  for (const key of page.labs.flatMap(storageKeys)) move(key, shelf(student, key));
+}
+
+function bringBack(student: string, slug: string): boolean {
+  const { work, versions } = new WorkStore(slug);
+  const moved = storageKeys(slug).filter((key) => move(shelf(student, key), key)).length > 0;
+  if (moved && work.savedAt) new WorkStore(slug).adopt(work, versions);
+  return moved;
+}
+
+function move(from: string, to: string): boolean {
+  let text: string | null;
+  try {
+    text = localStorage.getItem(from);
+  } catch {
+    return false;
+  }
+  if (text === null) return false;
+  // In this order it needs next to no room.
+  localStorage.removeItem(from);
+  try {
+    localStorage.setItem(to, text);
+  } catch (error) {
+    localStorage.setItem(from, text);
+    throw error;
+  }
+  return true;
+}
