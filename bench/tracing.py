@@ -24,8 +24,8 @@ from grader.core.source import FILENAME
 
 def run(X, y, traced):
     names = {"X": X, "y": y}
-    config = {"role": "first", "tables": [X.astype(np.float32)], "labels": [y], "loaders": {},
-              "files": [], "watched": ["X_train", "X_test"]}
+    config = {"role": "first", "tables": [X.astype(np.float32)], "labels": [y], "loaders": [],
+              "supplied": {}, "files": [], "watched": ["X_train", "X_test"]}
     started = time.perf_counter()
     with recording(config, names) if traced else contextlib.nullcontext():
         with contextlib.redirect_stdout(io.StringIO()):

@@ -55,7 +55,7 @@ def test_any_damage_to_a_trace_is_survived(data):
         "views": [["digest", 0, np.array([0, 1, -1]), [0], [[0, 1.0, 2.0]]]],
         "recipes": [[["Model", [["k", "1"]]]]],
         "events": [
-            {**step, "kind": "fit", "predicts": True, "learns": True},
+            {**step, "kind": "fit", "predicts": True, "learns": True, "inner": "", "passed": 1},
             {
                 **step,
                 "kind": "use",

@@ -163,3 +163,29 @@ def test_a_threshold_from_one_look_at_the_sealed_rows_is_a_choice(check):
     failed = lost(check(code))
     assert list(failed) == ["test_look"]
     assert "`threshold` changes when only the test rows change" in failed["test_look"]["message"]
+
+
+def test_all_three_runs_work_on_100_000_rows(sandbox, knn):
+    checks = """
+from grader.core.method import Loader, Method
+split = lambda table: (range(80_000), range(80_000, 100_000))
+METHOD = Method(Loader("make_blobs", n_samples=100_000, n_features=6, random_state=0, split=split))
+def test_computed(): METHOD.computed("centres")
+def test_folds(): METHOD.score("score").folds(2).without_sealed_rows()
+def test_leak(): METHOD.no_leak()
+"""
+    code = """
+from sklearn.datasets import make_blobs
+from sklearn.model_selection import cross_val_score
+from sklearn.naive_bayes import GaussianNB
+X, y = make_blobs(n_samples=100_000, n_features=6, random_state=0)
+centres = X.mean(axis=0)
+score = cross_val_score(GaussianNB(), (X - centres)[:80_000], y[:80_000], cv=2).mean()
+"""
+    request = knn.check_request(code, draw="any") | {
+        "checks": [{"name": "checks.py", "source": checks, "private": False}],
+        "seconds": 60,
+    }
+    report = sandbox.check(knn.environment, request)
+    assert {name: check["line"] for name, check in lost(report).items()} == {"test_leak": 6}
+    assert report["review"] == []

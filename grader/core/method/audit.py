@@ -71,6 +71,8 @@ class Audit(Runs):
         """A sanity check of the learner's may be what stopped it, so a traced value gets by."""
         error = self.fresh.run.error
         line = error["line"] if error else None
+        if is_traced and self.leak:  # that has its own check, and may well be the cause
+            return None
         if is_traced and error and error["kind"] == "AssertionError":
             self.flag(
                 say("An assert stopped the run on other data before `{name}` was set.", name=name)
@@ -113,13 +115,19 @@ class Audit(Runs):
         lesson = leaks.learned_from_sealed(first)
         if lesson and lesson.fit:
             return self._transformer_leak(lesson.fit)
-        step = lesson.step if lesson else leaks.moved_fit(first, self.swap)
-        if step is None or not (lesson or self._is_repeatable()):
-            return None
-        for fit in first.trace.fits:
-            if not lesson and fit in self.idle_transformers and fit.number < step.number:
+        if lesson:
+            return self._arithmetic_leak(lesson.step.line)
+        moved = leaks.moved_fit(first, self.swap)
+        if moved and not self._is_repeatable():
+            moved = None
+        # A selector's mask, or an imputer that found no gaps, leaves no mark on the rows.
+        lines = {fit.line for fit in first.trace.fits if fit.predicts}
+        tree = self.grading.tree
+        for fit in self.idle_transformers:
+            is_cause = moved and syntax.feeds(tree, fit.line, moved.line)
+            if is_cause or (fit.passed and any(syntax.feeds(tree, fit.passed, at) for at in lines)):
                 return self._transformer_leak(fit)
-        return self.arithmetic_leak(step.line)
+        return self._arithmetic_leak(moved.line) if moved else None
 
     @property
     def idle_transformers(self) -> list[Fit]:
@@ -140,7 +148,7 @@ class Audit(Runs):
         )
         return at(fit, message)
 
-    def arithmetic_leak(self, line: int | None) -> Fault:
+    def _arithmetic_leak(self, line: int | None) -> Fault:
         before, after = self.first.trace.digests, self.swap.trace.digests
         moved = [name for name in before if before[name] != after.get(name)]
         message = say(
@@ -170,14 +178,10 @@ class Audit(Runs):
         self, run: Observed, allowed: int, final: str | None, excused: Collection[Use] = ()
     ) -> Fault | None:
         looks = leaks.looks(run, excused)
-        unknown = any(not use.view.mask.any() for use in run.trace.uses)
-        if (
-            unknown
-            and run is self.first
-            and self.swap.trace.is_complete
-            and not self.swap.run.error
-        ):
-            looks += leaks.disguised_looks(run, self.swap)
+        has_unknown = any(not use.view.mask.any() for use in run.trace.uses)
+        if has_unknown and run is self.first and run.sealed.any() and not self.swap.run.error:
+            disguised = leaks.disguised_looks(run, self.swap)
+            looks += disguised if disguised and self._is_repeatable() else []
         models = {leaks.identity(use) for use in looks}
         if len(models) <= allowed:
             return None

@@ -55,3 +55,13 @@ def other_metric(name: str, used: str, wanted: str, line: int | None) -> Fault:
         wanted=wanted,
     )
     return Fault(message, line)
+
+
+def sealed_rows_in_folds() -> Message:
+    return say("This evaluation includes the test rows. Cross-validate on the training rows only.")
+
+
+def untraced(name: str) -> Message:
+    return say(
+        "The trace does not show how `{name}` was obtained. Please read the code.", name=name
+    )

@@ -13,8 +13,8 @@ from grader.core.method.evaluations import Evaluation, Fold, setting_of
 from grader.core.method.faults import Fault
 from grader.core.method.observed import Observed
 from grader.core.method.recipes import Recipe
-from grader.core.method.reference import Reference
 from grader.core.method.scores import fold_scores
+from grader.core.method.task import Task
 from grader.core.method.trace import Use
 from grader.core.method.values import agrees
 from grader.core.verdicts import LearnerError
@@ -25,16 +25,15 @@ _BLENDS = 120
 class FinalModel:
     """`allowed` lists the settings that it may have, the learner's choice first."""
 
-    def __init__(
-        self, run: Observed, name: str, reference: Reference, allowed: Sequence[Any]
-    ) -> None:
+    def __init__(self, run: Observed, task: Task, allowed: Sequence[Any]) -> None:
         self._run = run
-        self._name = name
-        self._reference = reference
+        self._task = task
+        self._reference = reference = task.reference
         self._table = run.table()
         self._rows = run.partitions[0]
-        known = run.trace.models.get(name)
+        known = run.trace.models.get(task.model)
         self.fit = known[0] if known else None
+        self.is_traced_model = bool(self.fit and self.fit.predicts)
         self.line = self.fit.line if self.fit else None
         self.setting = setting_of(known[1], reference.parameter) if known else None
         own = [setting for setting in allowed if str(setting) == self.setting]
@@ -84,17 +83,19 @@ class FinalModel:
         return weights * self._table.X[pairs[0]] + (1 - weights) * self._table.X[pairs[1]]
 
     def _predict(self, new: Any) -> Any:
-        model = self._run.get(self._name)
+        model = self._run.get(self._task.model)
         if not is_handle(model):
             return None
         try:
             predictions = model.predict(self._table.features(new) if new.ndim == 1 else new)
         except LearnerError:
             return None
-        if type(predictions) not in (np.ndarray, list):
-            return None
-        predictions = np.array(predictions, object if type(predictions) is list else None)
-        return predictions if predictions.shape == (len(new),) else None
+        if type(predictions) is list and all(
+            not is_handle(some) and np.isscalar(some) for some in predictions
+        ):
+            predictions = np.array(predictions)
+        is_usable = type(predictions) is np.ndarray and predictions.shape == (len(new),)
+        return predictions if is_usable else None
 
     def _matches(self, predictions: Any, new: Any) -> bool:
         expected = self._reference.predictions(
@@ -102,7 +103,7 @@ class FinalModel:
         )
         if expected.dtype.kind == "f" and predictions.dtype.kind == "f":
             return any(np.allclose(row, predictions, rtol=1e-4) for row in expected)
-        return any(np.array_equal(row, predictions) for row in expected)
+        return any(_same_classes(row.tolist(), predictions.tolist()) for row in expected)
 
     @cached_property
     def _looks(self) -> list[Use]:
@@ -122,12 +123,9 @@ class FinalModel:
     def _is_prepared(self, use: Use) -> bool:
         return self._run.is_raw(use.view) == self._run.is_raw(use.fit.view)
 
-    def reference_scores(self, settings: Sequence[Any]) -> list[float]:
-        return self._reference.scores(self._table, self._rows.training, self._rows.sealed, settings)
-
     def right_scores(self, or_its_own: bool) -> list[float]:
         """The reference's test score. A model that is already paid for may report its own."""
-        scores = self.reference_scores(self._settings)
+        scores = self._task.test_scores(self._run, self._settings)
         if or_its_own or (self.fit and not self.fit.view.is_known):
             wanted = self._reference.metric.__name__, "score"
             for use in self._on_sealed if or_its_own else self._looks:
@@ -153,8 +151,9 @@ class FinalModel:
         ]
         return min(found, key=lambda pair: pair[0].fit is not self.fit, default=None)
 
-    def explain(self, name: str, value: float, line: int | None) -> Fault:
+    def explain(self, value: float, line: int | None) -> Fault:
         """Why a reported test score is wrong."""
+        name = self._task.result
         use, metric = self.source(value) or (None, "")
         wanted = self._reference.metric.__name__
         if use and use.view.holds(self._run.training):
@@ -178,7 +177,13 @@ class FinalModel:
             message = say(
                 "`{name}` should be the score of `{model}` on the test rows.",
                 name=name,
-                model=self._name,
+                model=self._task.model,
             )
             return Fault(message, line)
         return faults.at(use, message)
+
+
+def _same_classes(one: list[Any], other: list[Any]) -> bool:
+    """Whether they sort the rows alike, whatever each calls the classes."""
+    pairs = set(zip(one, map(str, other), strict=True))
+    return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})

@@ -61,6 +61,8 @@ def _wrap(function: Function, topic: str) -> Function:
 
 def _wrap_function(name: str, topic: str, *modules: Any) -> None:
     wrapper = _wrap(getattr(modules[0], name), topic)
+    # So that pickle finds the wrapper, and scikit-learn's own references keep the original.
+    wrapper.__module__ = getattr(modules[-1], "__module__", modules[-1].__name__)
     for module in modules:
         setattr(module, name, wrapper)
 

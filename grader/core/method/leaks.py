@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from grader.core.messages import say
 from grader.core.method.evaluations import Evaluation
+from grader.core.method.faults import Fault, at
 from grader.core.method.observed import Observed
 from grader.core.method.trace import Fit, Mask, Use, View
 
@@ -78,8 +80,8 @@ def learned_from_held_out(run: Observed, evaluation: Evaluation) -> Lesson | Non
 
 def moved_fit(first: Observed, swap: Observed) -> Fit | None:
     """A fit on training rows whose input changed, though only the sealed rows did."""
-    digests = {fit.view.digest for fit in first.trace.fits}
-    moved = {fit.view: fit.line for fit in swap.trace.fits if fit.view.digest not in digests}
+    digests = {fit.digest for fit in first.trace.fits}
+    moved = {fit.view: fit.line for fit in swap.trace.fits if fit.digest not in digests}
     for fit in first.trace.fits:
         twins = (view for view, line in moved.items() if line == fit.line)
         is_on_training = fit.predicts and not fit.view.holds(first.sealed)
@@ -117,17 +119,45 @@ def looks(run: Observed, excused: Collection[Use] = ()) -> list[Use]:
 
 
 def disguised_looks(first: Observed, swap: Observed) -> list[Use]:
-    """Input that we cannot recognise, as long as the sealed set, which changes when that does."""
-    digests = {use.view.digest for use in swap.trace.uses}
-    sizes = {len(partition.sealed) for partition in first.partitions}
+    """Unrecognised input that changes with the sealed rows, shown to a model that does not.
+
+    The limit on its size leaves out a grid of points, as for a plot of the decision boundary.
+    """
+    inputs = {use.view.digest for use in swap.trace.uses}
+    models = {fit.digest for fit in swap.trace.fits}
+    limit = max(len(partition.sealed) for partition in first.partitions)
     return [
         use
         for use in first.trace.uses
-        if not (use.call or use.view.mask.any() or use.view.digest in digests)
-        and len(use.view.rows) in sizes
+        if not (use.call or use.view.mask.any() or use.view.digest in inputs)
+        and use.fit.digest in models
+        and len(use.view.rows) <= limit
     ]
 
 
 def identity(use: Use) -> object:
     """Equal for the same model fitted again on the same rows, as a rerun notebook cell does."""
     return use.model, use.fit.view.mask.tobytes()
+
+
+def wrong_rows(run: Observed, name: str, all_of_them: bool = True) -> Fault | None:
+    if name not in run.trace.models:
+        return None
+    fit, _ = run.trace.models[name]
+    if fit.view.holds(run.sealed):
+        message = say(
+            "`{name}` is fitted on test rows, so its test score says nothing about new data. "
+            "Fit it on the training rows only.",
+            name=name,
+        )
+        return at(fit, message)
+    training = run.mask(run.partitions[fit.view.table].training)
+    if all_of_them and fit.view.is_known and (training & ~fit.view.mask).any():
+        message = say(
+            "`{name}` is fitted on {count} of the {total} training rows. Fit it on them all.",
+            name=name,
+            count=np.count_nonzero(fit.view.mask),
+            total=np.count_nonzero(training),
+        )
+        return at(fit, message)
+    return None

@@ -3,21 +3,19 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from grader.core.grading import Grading, Instrument, Observer
 from grader.core.handles import is_handle
 from grader.core.messages import say
-from grader.core.method import faults
+from grader.core.method import faults, leaks
 from grader.core.method.audit import Audit
 from grader.core.method.data import Data, Table
 from grader.core.method.evaluations import Metric
-from grader.core.method.faults import Fault, at
+from grader.core.method.faults import Fault
 from grader.core.method.observed import SEALED_NAME, Observed
 from grader.core.method.picture import lay_out
 from grader.core.method.recorder import fitted_classes
-from grader.core.method.scores import Score, accuracy_score, evaluations_behind, untraced
-from grader.core.method.values import agrees, as_number, is_same
+from grader.core.method.scores import Score, accuracy_score, evaluations_behind
+from grader.core.method.values import agrees, as_mapping, as_number, is_same, mean_of
 
 if TYPE_CHECKING:
     from grader.core.method.tuning import Tuning
@@ -109,8 +107,8 @@ class Method(Observer):
     def fitted_on_training_rows(self, name: str, *, all_of_them: bool = True) -> None:
         self.attempted(name)
         if name not in self.first.trace.models:
-            self.audit.flag(untraced(name))
-        self.audit.charge(wrong_rows(self.first, name, all_of_them))
+            self.audit.flag(faults.untraced(name))
+        self.audit.charge(leaks.wrong_rows(self.first, name, all_of_them))
 
     def computed(self, name: str, expected: Callable[[Table], Any] | None = None) -> None:
         """The value follows the data. `expected(table)` is what it must be, on either draw."""
@@ -157,7 +155,7 @@ class Method(Observer):
         if not behind:
             if self.audit.is_redrawn() and _figure(self.fresh, name, key) == value:
                 self.audit.fail(faults.typed_in(label, line))
-            self.audit.flag(untraced(label))
+            self.audit.flag(faults.untraced(label))
         return Score(self.audit, label, value, behind)
 
     def never_reads(self, path: str) -> None:
@@ -184,39 +182,9 @@ class Method(Observer):
         self.audit.compare(name, reported, honest)
 
 
-def wrong_rows(run: Observed, name: str, all_of_them: bool = True) -> Fault | None:
-    if name not in run.trace.models:
-        return None
-    fit, _ = run.trace.models[name]
-    if fit.view.holds(run.sealed):
-        message = say(
-            "`{name}` is fitted on test rows, so its test score says nothing about new data. "
-            "Fit it on the training rows only.",
-            name=name,
-        )
-        return at(fit, message)
-    training = run.mask(run.partitions[fit.view.table].training)
-    if all_of_them and fit.view.is_known and (training & ~fit.view.mask).any():
-        message = say(
-            "`{name}` is fitted on {count} of the {total} training rows. Fit it on them all.",
-            name=name,
-            count=np.count_nonzero(fit.view.mask),
-            total=np.count_nonzero(training),
-        )
-        return at(fit, message)
-    return None
-
-
 def _figure(run: Observed, name: str, key: Any) -> float | None:
-    """A list of fold scores stands for its mean."""
-    try:
-        value = run.get(name) if key is None else run.get(name)[key]
-        is_many = (
-            not is_handle(value) and isinstance(value, list | tuple | np.ndarray) and len(value)
-        )
-        return as_number(np.mean(value) if is_many else value)
-    except (LookupError, TypeError, ValueError):
-        return None
+    value = run.get(name)
+    return mean_of(value if key is None else (as_mapping(value) or {}).get(key))
 
 
 def _matches(value: Any, expected: Any) -> bool:

@@ -105,15 +105,17 @@ class Observed:
             named = None
         elif named.is_exactly(sealed):
             return given
+        rest = self.trace.views.get(TRAINING_NAME)
+        is_apart = named and not (rest and rest.holds(named.mask))
         for split in reversed(splits):
             for kept, held in ((split.view, split.held), (split.held, split.view)):
-                if named and held.is_exactly(named.mask):
+                if named and is_apart and held.is_exactly(named.mask):
                     return Partition(kept.rows, held.rows, False, split.line)
         if any(split.held.is_exactly(sealed) for split in splits):
             return given
         if splits:
             return Partition(splits[-1].view.rows, splits[-1].held.rows, False, splits[-1].line)
-        rest = self.trace.views.get(TRAINING_NAME)
-        if named and rest and rest.is_known and rest.holds(sealed) and not rest.holds(named.mask):
-            return Partition(rest.rows, named.rows, False)
+        if named and rest and rest.is_known and rest.holds(sealed):
+            parts = (rest.rows, named.rows) if is_apart else (given.training, given.sealed)
+            return Partition(*parts, is_given=False)
         return given

@@ -39,6 +39,11 @@ def learns_from_rows(estimator: Any) -> bool:
     return any(type(step).__name__ not in _ROW_BY_ROW for step in _steps(estimator))
 
 
+def runs_own_code(step: Any) -> bool:
+    kind = type(step)
+    return kind.__name__ == "FunctionTransformer" or not kind.__module__.startswith("sklearn.")
+
+
 def _names(step: Any) -> list[str]:
     names = _setting_names.get(type(step))
     if names is None:

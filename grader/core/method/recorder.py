@@ -15,7 +15,7 @@ import numpy as np
 
 from grader.core.method import hooks, shortcuts
 from grader.core.method.hooks import FITS, PREDICTIONS, Arguments, Function, Keywords
-from grader.core.method.recipes import describe, is_search, learns_from_rows
+from grader.core.method.recipes import describe, is_search, learns_from_rows, runs_own_code
 from grader.core.method.rows import RowFinder, Sighting, as_matrix, digest, first_copies
 from grader.core.source import FILENAME
 
@@ -184,6 +184,8 @@ class Recorder:
             return self._record(
                 "fit",
                 fit=len(self._events),
+                inner="",
+                passed=None,
                 predicts=hasattr(estimator, "predict") or not hasattr(estimator, "transform"),
                 learns=learns_from_rows(estimator),
                 **facts,
@@ -203,7 +205,14 @@ class Recorder:
         result = function(*args, **kwargs)
         if topic in PREDICTIONS:
             step["output"] = result
+        elif topic == "transform" and step["kind"] == "fit" and runs_own_code(args[0]):
+            self._guarded(self._note_own_result, step, result)
         return result
+
+    def _note_own_result(self, step: Event, result: Any) -> None:
+        """The learner's step inside a pipeline can reach for rows that it was not given."""
+        if (matrix := as_matrix(result)) is not None:
+            step["inner"] += digest(matrix)
 
     def _end_step(self, event: Event, topic: str, estimator: Any, result: Any) -> None:
         output = event.pop("output", None)
@@ -240,7 +249,9 @@ class Recorder:
         key = digest(matrix)
         known = self._views[self._view_numbers[key]][1] if key in self._view_numbers else None
         if known and not known.origins and np.array_equal(known.rows, before.rows):
-            return  # nothing changed
+            if event["fit"] is not None:  # it had no effect on this data, but might on other
+                self._events[event["fit"]]["passed"] = learner_line()
+            return
         makers = {*before.origins, *event["borrowed"], event["fit"]} - {None}
         after = Sighting(before.table, before.rows, sorted(makers), before.scalings)
         self._add_view(key, after)
@@ -331,8 +342,12 @@ class Recorder:
 
     def _load(self, function: Function, args: Arguments, kwargs: Keywords) -> Any:
         loaded = function(*args, **kwargs)
-        if supplied := self._config["loaders"].get(function.__name__):
-            _overwrite(loaded, *supplied)
+        features = loaded[0] if isinstance(loaded, tuple) else loaded["data"]
+        matrix = as_matrix(features) if self._config["supplied"] else None
+        if matrix is not None and (new := self._config["supplied"].get(digest(matrix))) is not None:
+            getattr(features, "iloc", features)[:] = new
+            if not isinstance(loaded, tuple) and loaded.get("frame") is not None:
+                loaded["frame"] = features.join(loaded["target"])
         return loaded
 
     def _open(self, function: Function, args: Arguments, kwargs: Keywords) -> None:
@@ -365,14 +380,3 @@ class Recorder:
 
 def _metric_name(scorer: Any, default: str) -> str:
     return getattr(getattr(scorer, "_score_func", None), "__name__", default)
-
-
-def _overwrite(loaded: Any, features: Any, target: Any) -> None:
-    """Put other numbers in whatever a loader returned: arrays or frames, in a pair or a Bunch."""
-    parts = loaded[:2] if isinstance(loaded, tuple) else (loaded["data"], loaded["target"])
-    if parts[0].shape != features.shape:
-        return
-    for part, values in zip(parts, (features, target), strict=True):
-        getattr(part, "iloc", part)[:] = values
-    if not isinstance(loaded, tuple) and loaded.get("frame") is not None:
-        loaded["frame"] = parts[0].join(parts[1])

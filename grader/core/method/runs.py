@@ -25,16 +25,16 @@ class Runs:
 
     def instrument(self, role: str = "first", tables: Tables | None = None) -> Instrument:
         tables = tables or self._originals
-        loaders = {
-            data.loader: None if role == "first" else (table.X, table.y)
-            for data, table in tables.items()
-            if data.loader
-        }
         config = {
             "role": role,
             "tables": [table.matrix for table in tables.values()],
             "labels": [_plain(table.y) for table in tables.values()],
-            "loaders": loaders,
+            "loaders": [data.loader for data in tables if data.loader],
+            "supplied": {
+                original.key: tables[data].X
+                for data, original in self._originals.items()
+                if data.loader and tables[data] is not original
+            },
             "files": list(self.grading.files),
             "watched": [TRAINING_NAME, SEALED_NAME],
         }

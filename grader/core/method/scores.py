@@ -8,7 +8,7 @@ import numpy as np
 from grader.core.messages import Message, say
 from grader.core.method.audit import Audit
 from grader.core.method.evaluations import Evaluation, Fold, Metric, evaluations_of
-from grader.core.method.faults import Fault
+from grader.core.method.faults import Fault, sealed_rows_in_folds, untraced
 from grader.core.method.observed import Observed
 from grader.core.method.trace import View
 from grader.core.method.values import agrees
@@ -30,11 +30,14 @@ def fold_scores(run: Observed, evaluation: Evaluation, metric: Metric) -> dict[s
 def _from_predictions(run: Observed, fold: Fold, metric: Metric) -> float | None:
     if not fold.held.is_known or run.table(fold.held.table).y is None:
         return None
+    truth = run.labels(fold.held)
     outputs = [use.output for use in fold.uses if use.output is not None]
+    # A program may have given the classes names of its own.
+    outputs = [some for some in outputs if (some.dtype.kind == "U") == (truth.dtype.kind in "UO")]
     for output in sorted(outputs, key=np.ndim):
         is_two_classes = output.shape[1:] == (2,)
         try:
-            return float(metric(run.labels(fold.held), output[:, 1] if is_two_classes else output))
+            return float(metric(truth, output[:, 1] if is_two_classes else output))
         except (TypeError, ValueError):  # not the kind of prediction that this metric takes
             continue
     return None
@@ -202,13 +205,3 @@ class Score:
             self._audit.flag(untraced(self._name))
         self.evaluations = sound
         return self
-
-
-def sealed_rows_in_folds() -> Message:
-    return say("This evaluation includes the test rows. Cross-validate on the training rows only.")
-
-
-def untraced(name: str) -> Message:
-    return say(
-        "The trace does not show how `{name}` was obtained. Please read the code.", name=name
-    )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 
 _STATISTIC = re.compile(
-    "(nan|a)?(mean|std|var|min|max|median|quantile|percentile)|ptp|average|mode|describe|cov|svd"
+    "(nan|a)?(mean|std|var|min|max|median|quantile|percentile)|ptp|rank|average|mode|describe|cov|svd"
     "|corr.*|pearsonr|transform|zscore|.*scale|f_classif|f_regression|mutual_info.*|chi2"
 )
 _UNREPEATABLE = frozenset({"urandom", "SystemRandom", "secrets", "uuid", "time", "datetime"})
@@ -29,6 +29,9 @@ def _definitions(tree: ast.AST) -> Iterator[tuple[set[str], ast.stmt]]:
             yield {name for target in node.targets for name in _root(target)}, node
         elif isinstance(node, ast.AugAssign | ast.AnnAssign):
             yield _root(node.target), node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            if _word(node.value.func) == "fit":
+                yield _root(node.value.func), node
         elif isinstance(node, ast.FunctionDef):
             yield {node.name}, node
 
@@ -72,13 +75,20 @@ def _word(node: ast.AST) -> str:
     return str(getattr(node, "id", "") or getattr(node, "attr", "") or getattr(node, "arg", ""))
 
 
-def statistic_line(tree: ast.Module, line: int | None, suspects: Collection[str]) -> int | None:
-    """The first statistic that the code on `line` depends on, for choice one of a suspect's."""
+def feeds(tree: ast.Module, source: int | None, line: int | None) -> bool:
+    """Whether the code on `line` depends on something that is assigned on line `source`."""
+    return any(_covers(node, source) for node in _feeding(tree, line))
+
+
+def _covers(node: ast.stmt, line: int | None) -> bool:
+    return node.lineno <= (line or 0) <= (node.end_lineno or 0)
+
+
+def _feeding(tree: ast.Module, line: int | None) -> list[ast.stmt]:
     wanted = {
         name
         for node in ast.walk(tree)
-        if isinstance(node, ast.stmt) and not hasattr(node, "body")
-        if node.lineno <= (line or 0) <= (node.end_lineno or 0)
+        if isinstance(node, ast.stmt) and not hasattr(node, "body") and _covers(node, line)
         for name in _names(node)
     }
     pending, feeding = list(_definitions(tree)), []
@@ -86,9 +96,14 @@ def statistic_line(tree: ast.Module, line: int | None, suspects: Collection[str]
         pending = [(names, node) for names, node in pending if not names & wanted]
         feeding += ready
         wanted.update(*map(_names, ready))
+    return feeding
+
+
+def statistic_line(tree: ast.Module, line: int | None, suspects: Collection[str]) -> int | None:
+    """The first statistic that the code on `line` depends on, for choice one of a suspect's."""
     statistics = [
         (_names(node).isdisjoint(suspects), call.lineno)
-        for node in feeding
+        for node in _feeding(tree, line)
         for call in ast.walk(node)
         if isinstance(call, ast.Call) and _STATISTIC.fullmatch(_word(call.func))
     ]

@@ -61,6 +61,8 @@ class Fit(Event):
     origins: list["Fit"]  # the transformers, fitted earlier, that its input went through
     predicts: bool
     learns: bool
+    passed: int | None  # the line on which it let rows through unchanged
+    digest: str  # of its input, and of what the learner's own steps made of that
 
     @property
     def name(self) -> str:
@@ -147,9 +149,11 @@ class _Reader:
     def _view(self, number: int | None) -> View:
         return self._nothing if number is None else self._views[number]
 
+    def _line(self, line: Any) -> int | None:
+        return line if type(line) is int and 1 <= line <= self._lines else None
+
     def _read_event(self, number: int, event: dict[str, Any]) -> None:
-        line = event["line"]
-        line = line if type(line) is int and 1 <= line <= self._lines else None
+        line = self._line(event["line"])
         kind = event["kind"]
         if kind == "read":
             self.trace.reads.setdefault(_text(event["path"]), line)
@@ -168,7 +172,12 @@ class _Reader:
             origins = [self._fits[maker] for maker in makers if maker in self._fits]
             step = (number, line, view, self._recipes[event["recipe"]], origins)
             if kind == "fit":
-                self._fits[number] = Fit(*step, event["predicts"] is True, event["learns"] is True)
+                flags = (
+                    event["predicts"] is True,
+                    event["learns"] is True,
+                    self._line(event["passed"]),
+                )
+                self._fits[number] = Fit(*step, *flags, view.digest + _text(event["inner"]))
                 self.trace.fits.append(self._fits[number])
             elif (fit := self._fits.get(event["fit"])) is not None:
                 scores = {name: float(score) for name, score in _fields(event["scores"]).items()}

@@ -14,7 +14,7 @@ from grader.core.method.evaluations import Evaluation, Fold, drawn_folds, settin
 from grader.core.method.faults import Fault
 from grader.core.method.observed import Observed
 from grader.core.method.reference import Reference
-from grader.core.method.scores import fold_scores, sealed_rows_in_folds
+from grader.core.method.scores import fold_scores
 from grader.core.method.trace import View
 from grader.core.method.values import agrees
 
@@ -33,8 +33,8 @@ _SUMMARIES: dict[str, Callable[[Any], Any]] = {
     "median": np.median,
     "sum": np.sum,
     "std": np.std,
-    "scores[0]": lambda scores: scores[0],
-    "scores[-1]": lambda scores: scores[-1],
+    "first": lambda scores: scores[0],
+    "last": lambda scores: scores[-1],
 }
 
 
@@ -131,7 +131,7 @@ class Validation:
             return None
         for evaluation in account.evaluations:
             if (evaluation.pool & self._run.sealed).any():
-                message = sealed_rows_in_folds()
+                message = faults.sealed_rows_in_folds()
             elif problem := evaluation.fold_problem(self._folds):
                 message = problem
             elif evaluation.is_known and not self._is_on_training_rows(evaluation):
@@ -151,14 +151,17 @@ class Validation:
         if account.summary in ("percent", "rounded"):
             slip = faults.as_percentage if account.summary == "percent" else faults.too_rounded
             return slip(name, line)
-        if account.summary != "mean":
+        if account.summary in ("sum", "std"):
             message = say(
-                "`{name}` keeps `{summary}` of the folds' scores. Take their mean.",
+                "`{name}` keeps `{summary}()` of the folds' scores. Take their mean.",
                 name=name,
-                summary=account.summary if "[" in account.summary else f"{account.summary}()",
+                summary=account.summary,
             )
-            return Fault(message, line)
-        return None
+        else:
+            message = say(
+                "`{name}` keeps the score of just one fold. Take the mean of them all.", name=name
+            )
+        return None if account.summary == "mean" else Fault(message, line)
 
     def _is_reproduced(self, setting: Any) -> bool:
         value, at = self.reported[setting], self._settings.index(setting)

@@ -19,6 +19,16 @@ def as_number(value: Any) -> float | None:
     return float(value) if -1e300 < value < 1e300 else None
 
 
+def mean_of(value: Any) -> float | None:
+    """A number, or the mean of a list of them."""
+    if type(value) not in (list, tuple, np.ndarray) or (
+        type(value) is np.ndarray and not value.ndim
+    ):
+        return as_number(value)
+    numbers = [number for part in value if (number := as_number(part)) is not None]
+    return float(np.mean(numbers)) if numbers and len(numbers) == len(value) else None
+
+
 def as_mapping(value: Any) -> Mapping[Any, Any] | None:
     if is_handle(value):
         return None

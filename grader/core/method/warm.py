@@ -18,7 +18,8 @@ def warm_up() -> None:
         "role": "fresh",
         "tables": [features.astype(np.float32)],
         "labels": [labels],
-        "loaders": {},
+        "loaders": [],
+        "supplied": {},
         "files": [],
         "watched": [],
     }
