@@ -345,7 +345,8 @@ class Recorder:
         features = loaded[0] if isinstance(loaded, tuple) else loaded["data"]
         matrix = as_matrix(features) if self._config["supplied"] else None
         if matrix is not None and (new := self._config["supplied"].get(digest(matrix))) is not None:
-            getattr(features, "iloc", features)[:] = new
+            cells: Any = getattr(features, "iloc", features)
+            cells[:] = new
             if not isinstance(loaded, tuple) and loaded.get("frame") is not None:
                 loaded["frame"] = features.join(loaded["target"])
         return loaded

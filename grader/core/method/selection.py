@@ -183,12 +183,13 @@ class Selection:
     def _is_chosen_by_peeking(self) -> bool:
         if self.look_fault is None:
             return False
+        runs = self._audit.first, self._audit.fresh
+        return self._audit.moves_in_swap(self._task.choice) or all(map(self._wins_on_sealed, runs))
+
+    def _wins_on_sealed(self, run: Observed) -> bool:
         candidates = self._task.candidates
-        return self._audit.moves_in_swap(self._task.choice) or all(
-            self.setting(run)
-            in _highest(dict(zip(candidates, self._task.test_scores(run, candidates), strict=True)))
-            for run in (self._audit.first, self._audit.fresh)
-        )
+        scores = dict(zip(candidates, self._task.test_scores(run, candidates), strict=True))
+        return self.setting(run) in _highest(scores)
 
     @cached_property
     def look_fault(self) -> Fault | None:
@@ -199,6 +200,17 @@ class Selection:
         # A leak, or scores that depend on the sealed rows, would move the choice as well.
         if audit.leak or audit.moves_in_swap(task.scores):
             return None
+        # The same setting may happen to win on the swapped rows too.
+        runs = audit.first, audit.fresh, audit.swap
+        ignores_scores = self.setting(audit.first) not in self.best(audit.first)
+        if ignores_scores and all(map(self._wins_on_sealed, runs)):
+            message = say(
+                "`{name}` is whichever candidate does best on the test rows. Choose it from "
+                "`{scores}` instead.",
+                name=task.choice,
+                scores=task.scores,
+            )
+            return Fault(message, audit.line_of(task.choice))
         return audit.chosen_from_sealed(task.choice) or audit.chosen_from_sealed(task.model)
 
     def _charged_looks(self, run: Observed) -> set[Use]:
