@@ -18,7 +18,6 @@ KNN = Path(__file__).parent.parent / "labs" / "knn-cv"
 HARNESS = """
 import contextlib, io, json, statistics, time, tracemalloc
 import numpy as np
-from grader.core.method import hooks
 from grader.core.method.recorder import recording
 from grader.core.source import FILENAME
 
@@ -30,7 +29,6 @@ def run(X, y, traced):
     with recording(config, names) if traced else contextlib.nullcontext():
         with contextlib.redirect_stdout(io.StringIO()):
             exec(compile(PROGRAM, FILENAME, "exec"), names)
-    hooks.listener = None
     return time.perf_counter() - started
 
 def peak(X, y, traced):

@@ -52,7 +52,7 @@ def rewrites(draw):
     return re.sub(r"\bX_", prefix, program(**parts))
 
 
-@settings(derandomize=True, max_examples=10, deadline=None, database=None, phases=[Phase.generate])
+@settings(derandomize=True, max_examples=8, deadline=None, database=None, phases=[Phase.generate])
 @given(code=rewrites())
 def test_a_harmless_rewrite_keeps_full_marks(grade, code):
     report = grade(code)

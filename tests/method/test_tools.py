@@ -59,9 +59,6 @@ def test_rows(): METHOD.fitted_on_training_rows("final")
 def test_file(): METHOD.never_reads("data/sealed.csv")
 def test_computed():
     METHOD.computed("pulse", lambda table: table.frame.pulse[by_date(table)[0]].mean())
-def test_scratch(student):
-    student.ridge([[1.0], [2.0]], [1.0, 2.0])
-    METHOD.never_fits("sklearn.kernel_ridge")
 """
 
 START = """
@@ -99,8 +96,6 @@ nested = cross_val_score(search, past[numbers], past.ill, cv=2, scoring="neg_log
 final = GaussianNB().fit(pd.get_dummies(past.drop(columns=["date", "ill"])).fillna(0), past.ill)
 threshold = np.median(fitted.predict_proba(late)[:, 1])
 pulse = past.pulse.mean()
-def ridge(X, y):
-    return np.linalg.solve(np.dot(X, np.transpose(X)) + np.eye(len(y)), y)
 """
 
 UNSOUND = """
@@ -111,16 +106,14 @@ scores = {"unique": GaussianNB().fit(X_fit, y_fit).score(X_new, y_new)}  # copie
 prepare = model()[0].fit(past)  # inside
 fitted = GaussianNB().fit(prepare.transform(early), early.ill)
 brier = np.mean((fitted.predict_proba(prepare.transform(late))[:, 1] - late.ill) ** 2)
-best = search.fit(past[numbers], past.ill).best_estimator_
-nested = cross_val_score(best, past[numbers], past.ill, cv=3, scoring="roc_auc").mean()  # nested
+from sklearn.tree import DecisionTreeClassifier as Tree
+cross_val_score(search, past[numbers], past.ill, cv=3)
+nested = cross_val_score(Tree(), past[numbers], past.ill, cv=3, scoring="roc_auc").mean()  # nested
 filled = visits[["income", "pulse"]].fillna(visits.income.mean())  # leak
 final = GaussianNB().fit(filled[:140], early.ill)  # rows
 for _ in range(2): threshold = np.median(final.predict_proba(filled.loc[future.index])[:, 1])
 len(open("data/../data/sealed.csv").read())  # file
 pulse = round(PULSE, 4)  # computed
-def ridge(X, y):
-    from sklearn.kernel_ridge import KernelRidge
-    return KernelRidge().fit(X, y).dual_coef_  # scratch
 """
 
 

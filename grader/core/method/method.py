@@ -13,7 +13,6 @@ from grader.core.method.evaluations import Metric
 from grader.core.method.faults import Fault
 from grader.core.method.observed import SEALED_NAME, Observed
 from grader.core.method.picture import lay_out
-from grader.core.method.recorder import fitted_classes
 from grader.core.method.scores import Score, accuracy_score, evaluations_behind
 from grader.core.method.values import agrees, as_mapping, as_number, is_same, mean_of
 
@@ -164,18 +163,6 @@ class Method(Observer):
         if path in self.first.trace.reads:
             message = say("This line opens `{path}`, which is sealed. Leave it unread.", path=path)
             self.audit.fail(Fault(message, self.first.trace.reads[path]))
-
-    def never_fits(self, *forbidden: str) -> None:
-        """No such class or module was fitted, in the run or in any call that a check has made."""
-        census = self.first.run.build(fitted_classes)
-        for path, line in census.items() if type(census) is dict else ():
-            module, _, name = str(path).rpartition(".")
-            if any(name == some or f"{module}.".startswith(f"{some}.") for some in forbidden):
-                message = say(
-                    "This line fits scikit-learn's own `{model}`. Write the model yourself.",
-                    model=name,
-                )
-                self.audit.fail(Fault(message, line if type(line) is int else None))
 
     def show_leak(self, name: str, reported: float, honest: float) -> None:
         """Put the two figures side by side under the picture."""

@@ -36,8 +36,6 @@ def recording(config: dict[str, Any], namespace: dict[str, Any]) -> Iterator[dic
         hooks.install_loader(loader)
     if config["files"]:
         hooks.install_file_watch()
-    if config["role"] == "first":
-        _census.lines.clear()
     recorder = Recorder(config)
     trace: dict[str, Any] = {}
     hooks.listener = recorder
@@ -47,7 +45,6 @@ def recording(config: dict[str, Any], namespace: dict[str, Any]) -> Iterator[dic
     finally:
         hooks.listener = None
         trace.update(recorder.report(namespace))
-        hooks.listener = _census
 
 
 def learner_line() -> int | None:
@@ -55,30 +52,6 @@ def learner_line() -> int | None:
     while frame is not None and frame.f_code.co_filename != FILENAME:
         frame = frame.f_back
     return frame.f_lineno if frame else None
-
-
-class Census:
-    """The classes that the program fits. It goes on listening while checks call the program."""
-
-    def __init__(self) -> None:
-        self.lines: dict[str, int] = {}
-
-    def count(self, estimator: Any) -> None:
-        name = f"{type(estimator).__module__}.{type(estimator).__name__}"
-        if name not in self.lines and (line := learner_line()):
-            self.lines[name] = line
-
-    def hear(self, topic: str, function: Function, args: Arguments, kwargs: Keywords) -> Any:
-        if topic in FITS and args:
-            self.count(args[0])
-        return function(*args, **kwargs)
-
-
-_census = Census()
-
-
-def fitted_classes() -> dict[str, int]:
-    return _census.lines
 
 
 class Recorder:
@@ -113,8 +86,6 @@ class Recorder:
             return self._topics[topic](function, args, kwargs)
         if not args:
             return function(**kwargs)
-        if topic in FITS:
-            _census.count(args[0])
         if self._step is not None:
             return self._inner_step(self._step, topic, function, args, kwargs)
         event = self._guarded(self._begin_step, topic, args, kwargs)

@@ -162,12 +162,15 @@ class Score:
         """Each fold's model was tuned by a search over that fold's own training rows."""
 
         def problem(fold: Fold) -> Message | None:
-            if any(
-                inner.uses[0].number < fold.uses[0].number
-                and np.array_equal(inner.pool, fold.kept.mask)
-                and not inner.is_on_fitted_rows
+            outer = fold.uses[0]
+            rivals = {
+                inner.model
                 for inner in self._run.evaluations
-            ):
+                if np.array_equal(inner.pool, fold.kept.mask) and not inner.is_on_fitted_rows
+                if inner.folds[0].uses[0].number < outer.number
+                if inner.model[-1][0] == outer.model[-1][0]
+            }
+            if len(rivals) > 1 and outer.model[-1] in {model[-1] for model in rivals}:
                 return None
             return say(
                 "The settings behind `{name}` were not tuned inside each fold. Cross-validate the "

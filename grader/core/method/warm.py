@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 
-from grader.core.method import hooks
 from grader.core.method.recorder import recording
 
 
@@ -26,4 +25,3 @@ def warm_up() -> None:
     with warnings.catch_warnings(action="ignore"), recording(config, {}):
         cross_val_score(GaussianNB(), 2 * features, labels, cv=2)
     np.percentile(features, 50)
-    hooks.listener = None
