@@ -9,17 +9,17 @@ import { t } from "./text.ts";
 const VERSION_EVERY_MS = 120_000;
 const LARGE_DELETION = 20;
 
+/** An old starter that was left untouched has nothing of the learner's in it, and gives way. */
+export function currentCode({ work: { code, starter } }: WorkStore): string {
+  return code === null || code === starter ? lab.starter : code;
+}
+
 export function openDraft(store: WorkStore, onRun: () => void): Editor {
-  // Code that is still an old starter, untouched, has nothing of the learner's to keep.
-  const current = () => {
-    const { code, starter } = store.work;
-    return code === null || code === starter ? lab.starter : code;
-  };
   let lastKept = 0;
   const editor = new Editor({
     parent: byId("editor"),
     label: t("your_code"),
-    code: current(),
+    code: currentCode(store),
     onRun,
     onEdit(code, before, deleted) {
       const fresh = before === lab.starter;
@@ -31,7 +31,7 @@ export function openDraft(store: WorkStore, onRun: () => void): Editor {
       store.update(fresh ? { code, starter: lab.starter } : { code });
     },
   });
-  store.subscribe(() => editor.code = current());
+  store.subscribe(() => editor.code = currentCode(store));
   return editor;
 }
 
@@ -40,7 +40,7 @@ export function replaceCode(
   store: WorkStore,
   code: string,
   text: Child,
-  starter = store.work.starter || lab.starter,
+  starter = currentCode(store) === lab.starter ? lab.starter : store.work.starter,
 ): void {
   const before = { code: store.work.code, starter: store.work.starter };
   store.keep("replaced");

@@ -8,7 +8,7 @@ import { buildNotebook, readUpload } from "./notebook.ts";
 import { countUnanswered } from "./questions.ts";
 import type { WorkStore } from "./store.ts";
 import { rich, t } from "./text.ts";
-import { combine } from "./work.ts";
+import { joinAnswers } from "./work.ts";
 
 export function offerFiles(store: WorkStore, editor: Editor, notebook: () => string): void {
   onClick("download-script", () => download(`${lab.slug}.py`, editor.code));
@@ -22,7 +22,7 @@ export function offerFiles(store: WorkStore, editor: Editor, notebook: () => str
         return replaceCode(store, upload.work.code, warning);
       }
       // A file only fills gaps in the quiz, since Undo brings back the code alone.
-      const { answers } = combine(store.work, upload.work);
+      const answers = joinAnswers(store.work.answers, upload.work.answers);
       const quiz = { ...upload.work.quiz, ...store.work.quiz };
       store.update({ answers, quiz, student: store.work.student || upload.work.student });
       replaceCode(store, upload.work.code, rich("upload_done", { name }));

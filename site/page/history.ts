@@ -3,7 +3,7 @@ import { merge, showDifference } from "./compare.ts";
 import { lab } from "./data.ts";
 import { openDialog } from "./dialog.ts";
 import { button, el, icon } from "./dom.ts";
-import { replaceCode } from "./draft.ts";
+import { currentCode, replaceCode } from "./draft.ts";
 import type { WorkStore } from "./store.ts";
 import { language, t } from "./text.ts";
 import type { Version } from "./work.ts";
@@ -40,7 +40,7 @@ export function showVersions(store: WorkStore): void {
       entry.append(el(
         "div",
         {},
-        showDifference(store.work.code ?? lab.starter, code),
+        showDifference(currentCode(store), code),
         button("primary", restore, t("version_restore")),
       )), { once: true });
     return entry;

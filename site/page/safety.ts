@@ -2,6 +2,7 @@
 import { lab } from "./data.ts";
 import { download } from "./disk.ts";
 import { byId, icon, onClick, setChildren } from "./dom.ts";
+import { currentCode } from "./draft.ts";
 import { notify, withdraw } from "./notices.ts";
 import type { WorkStore } from "./store.ts";
 import { rich, t } from "./text.ts";
@@ -32,9 +33,8 @@ export function offerHistory(store: WorkStore): void {
   onClick("show-versions", async () => (await history()).showVersions(store));
 
   let told = false;
-  store.subscribe(({ code, starter }) => {
-    const behind = code !== null && ![starter, lab.starter].includes(code) &&
-      starter !== lab.starter;
+  store.subscribe(({ starter }) => {
+    const behind = starter !== lab.starter && currentCode(store) !== lab.starter;
     if (!behind) withdraw("starter");
     else if (!told) {
       const compare = async () => (await history()).showNewStarter(store);

@@ -4,6 +4,7 @@ import {
   combine,
   fields,
   FORMAT,
+  joinAnswers,
   parseJson,
   readVersions,
   readWork,
@@ -135,6 +136,10 @@ export class WorkStore extends EventTarget {
           this.keep("tab");
           this.#typedHere = false;
         }
+      }
+      if (this.#unsaved.answers) {
+        const base = readWork(parseJson(this.#seen ?? "")).answers;
+        this.#unsaved.answers = joinAnswers(this.#unsaved.answers, theirs.answers, base);
       }
       this.work = { ...theirs, ...this.#unsaved };
     }

@@ -81,19 +81,28 @@ export function readVersions(value: unknown): Version[] {
   });
 }
 
-/** Work from elsewhere takes over. Written answers have no versions, so rivals are both kept. */
-export function combine(mine: Work, theirs: Work): Work {
-  const answers = { ...mine.answers };
-  for (const [id, text] of Object.entries(theirs.answers)) {
-    const own = answers[id] ?? "";
-    answers[id] = text.includes(own) ? text : own.includes(text) ? own : `${text}\n\n${own}`;
+type Answers = Work["answers"];
+
+/** Written answers have no versions, so where both sides have changed one, both texts are kept. */
+export function joinAnswers(mine: Answers, theirs: Answers, base: Answers = {}): Answers {
+  const answers = { ...mine };
+  for (const [id, text] of Object.entries(theirs)) {
+    const own = mine[id] ?? "";
+    if (text === base[id]) continue;
+    if (own === base[id] || text.includes(own)) answers[id] = text;
+    else if (!own.includes(text)) answers[id] = `${text}\n\n${own}`;
   }
+  return answers;
+}
+
+/** Work from elsewhere takes over, but no progress is lost. */
+export function combine(mine: Work, theirs: Work): Work {
   const { code, starter, passed } = theirs.code === null ? mine : theirs;
   return {
     code,
     starter,
     passed,
-    answers,
+    answers: joinAnswers(mine.answers, theirs.answers),
     savedAt: Math.max(mine.savedAt, theirs.savedAt),
     student: theirs.student || mine.student,
     quiz: { ...mine.quiz, ...theirs.quiz },

@@ -16,13 +16,13 @@ Add things up.
 
 ## Names {#names NameError}
 
-A name must be given a value first.
+A name must be given a value first. Then comes [adding](#output).
 
 ```python run
 print(2 + 3)
 ```
 
-## Adding {#adding test_total}
+## Adding {#output test_total}
 
 The sum is $\\sum_i x_i$.
 

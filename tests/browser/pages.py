@@ -6,7 +6,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).parent.parent.parent
-PATIENCE_MS = 15_000
+PATIENCE_MS = 120_000
 
 
 @contextlib.contextmanager

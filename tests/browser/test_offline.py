@@ -88,6 +88,17 @@ def test_python_starts_loading_and_clicks_count_before_the_editor_arrives(device
     expect(page.locator("#total")).to_have_text("0 / 2")
 
 
+def test_loading_shows_how_much_has_arrived(device, small_site):
+    held = []
+    device.route("**/*.bin", lambda route: held.append(route), times=1)
+    lab = LabPage(device.new_page(), f"{small_site}a-sums/")
+    lab.page.wait_for_function("() => document.querySelector('progress').value > 0")
+    assert lab.page.get_by_role("progressbar").evaluate("bar => bar.value") < 1
+    held[0].continue_()
+    lab.wait_until_idle()
+    expect(lab.page.get_by_role("progressbar")).to_be_hidden()
+
+
 def test_the_policy_blocks_inline_scripts_and_other_origins(browser, small_site, tmp_path):
     with Host(tmp_path) as elsewhere, browser.new_context() as context:
         page = LabPage(context.new_page(), f"{small_site}a-sums/").page

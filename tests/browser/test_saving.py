@@ -11,6 +11,7 @@ from tests.browser.course import SOLUTION, write_course
 from tests.browser.pages import LabPage, choose_file, download
 
 MINE = "total = 'my own work, which took a while'"
+DEAF = "addEventListener('storage', (event) => event.stopImmediatePropagation())"
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_two_tabs_follow_each_other_and_neither_loses_work(sums, device):
 
 def test_a_tab_that_slept_through_a_change_does_not_destroy_it(sums, device):
     asleep = device.new_page()
-    asleep.add_init_script("addEventListener('storage', (e) => e.stopImmediatePropagation())")
+    asleep.add_init_script(DEAF)
     asleep = LabPage(asleep, sums.page.url)
     fill_in(sums)
     sums.page.close()
@@ -90,6 +91,16 @@ def test_a_tab_that_slept_through_a_change_does_not_destroy_it(sums, device):
     expect(asleep.notices).to_contain_text("Another tab")
     expect(asleep.page.locator("[data-written]")).to_have_value("Because.")
     assert MINE in version_texts(asleep)
+
+
+def test_rival_written_answers_are_both_kept(sums, device):
+    asleep = device.new_page()
+    asleep.add_init_script(DEAF)
+    LabPage(asleep, sums.page.url)
+    sums.page.locator("[data-written]").fill("First thoughts.")
+    asleep.wait_for_function("() => localStorage.length > 0")
+    asleep.locator("[data-written]").fill("Other ideas.")
+    expect(sums.page.locator("[data-written]")).to_have_value("First thoughts.\n\nOther ideas.")
 
 
 def test_a_reset_can_be_undone_at_once_or_later(sums):
