@@ -12,6 +12,8 @@ from grader.core.protocol import Outcome, ProgramError
 
 class Verdict(OutcomeException):
     outcome: Outcome
+    share = 0.0
+    """The part of the check's points that is earned all the same."""
 
     def __init__(self, advice: Message | str, line: int | None = None, values: str = "") -> None:
         self.advice: Message = (

@@ -71,7 +71,8 @@ class LabReader:
 
         lock = read_wheels(document, pin=self.pin_wheels) if settings.wheels else Lock()
         self.packages.update(settings.packages, lock.packages)
-        own_modules = {"checks", "data", "private", *(Path(name).stem for name in private)}
+        scripts = [name for name in data if name.endswith(".py")]
+        own_modules = {"checks", "data", "private", *(Path(n).stem for n in [*private, *scripts])}
         lab = Lab(
             folder=self.folder,
             slug=portable(self.folder.name),

@@ -9,8 +9,8 @@ from grader.core import source
 
 # The host's Python may be older than Pyodide's, and so lack the newest standard modules.
 _STANDARD = sys.stdlib_module_names | {"annotationlib", "compression"}
-# The core stands in for the parts of IPython and Colab that notebooks use.
-_PROVIDED = _STANDARD | {"grader", "pytest", "IPython", "google"}
+# The core stands in for the parts of IPython, Colab, Otter and nose that notebooks use.
+_PROVIDED = _STANDARD | {"grader", "pytest", "IPython", "google", "otter", "nose"}
 
 
 def parse_program(code: str) -> ast.Module:

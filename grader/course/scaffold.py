@@ -28,7 +28,7 @@ def is_in_course(folder: Path) -> bool:
 
 
 def new_lab(folder: Path) -> Path:
-    _require_empty(folder)
+    require_empty(folder)
     # Not copytree: an installed package may be read-only, and it would copy that too.
     for file in _EXAMPLE.rglob("*"):
         if file.suffix in (".md", ".py"):
@@ -40,14 +40,14 @@ def new_lab(folder: Path) -> Path:
 
 def new_course(folder: Path) -> Path:
     """Returns the folder of its first lab."""
-    _require_empty(folder)
+    require_empty(folder)
     lab = new_lab(folder / "first-lab")
     text = _COURSE.format(token=secrets.token_hex(4))
     (folder / "course.md").write_text(text, encoding="utf-8")
     return lab
 
 
-def _require_empty(folder: Path) -> None:
+def require_empty(folder: Path) -> None:
     if folder.is_file() or entries(folder):
         is_course = (folder / "course.md").exists() or any(map(is_lab, entries(folder)))
         advice = (

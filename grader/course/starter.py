@@ -29,6 +29,10 @@ def mentions_marker(line: str) -> bool:
     return bool(_MARKER.fullmatch(line) or re.search(r"\b(BEGIN|END) SOLUTION\b", line))
 
 
+def looks_like_marker(line: str) -> bool:
+    return mentions_marker(line) or any(map(_resembles_marker, line.split("#")[1:]))
+
+
 def find_regions(source: Source) -> list[Region]:
     regions = []
     begin = None
@@ -108,7 +112,7 @@ def _report_near_miss(source: Source, number: int, line: str, *, inside: bool) -
             )
     elif re.match(r"\s*#+\s*STARTER\b", line) or re.match(r"\s*#+\s*starter\s*:", line):
         source.report(number, "This looks like a STARTER line.", "Begin it with `# STARTER: `.")
-    elif mentions_marker(line) or any(map(_resembles_marker, line.split("#")[1:])):
+    elif looks_like_marker(line):
         source.report(
             number,
             "This looks like a solution marker but is not one, so an answer could be published.",

@@ -80,6 +80,8 @@ def _read(file: File) -> Choice:
 def _fit(work: Work, scheme: Scheme) -> tuple[bool, bool, bool]:
     given, own = _lines(scheme.starter), _lines(work.code)
     for_this_lab = work.lab == scheme.lab if work.lab else 3 * len(given & own) >= len(given)
+    if not given and scheme.written and not work.lab:
+        for_this_lab = any(question.id in work.answers for question in scheme.written)
     return (for_this_lab, bool(own - given), work.is_notebook)
 
 

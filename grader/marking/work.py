@@ -3,10 +3,13 @@
 import codecs
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import decode_source
 from typing import Any
 
+from grader.core.ported.places import NBGRADER_CELL, OTTER_CELL
+from grader.course.importers.assignment import answer_id
 from grader.errors import UserError
 
 MAX_FILE_BYTES = 50_000_000
@@ -30,6 +33,8 @@ _OTHER_KINDS = {
 _PYTHON_NAME = re.compile(r"\.py(\.txt)?$", re.IGNORECASE)
 _PYTHON_LINE = re.compile(r"^(import \w|from [\w.]+ import |def \w+\(|\w+ = )", re.MULTILINE)
 _ANSWER_MARK = re.compile(r"\s*<!--\s*answer:\s*(\S+?)\s*-->")
+_OTTER_EDGE = re.compile(r"(<!-- (?:BEGIN|END) QUESTION -->)")
+_STUB = re.compile(r"YOUR ANSWER HERE|# YOUR CODE HERE\s+raise NotImplementedError\(\)")
 _COLAB_LOST_CELL = re.compile(r"^# Commented out IPython magic.*\n# %%\w", re.MULTILINE)
 
 
@@ -98,15 +103,15 @@ def _read_notebook(content: bytes) -> Work:
         raise Unreadable("the file is JSON, but not a notebook")
     sheets = _mappings(notebook.get("worksheets")) or [notebook]  # nbformat 2 and 3 have them
     cells = [cell for sheet in sheets for cell in _mappings(sheet.get("cells"))]
-    sources = [source for cell in cells if _runs(cell) and (source := _source(cell)).strip()]
+    code = "\n".join(_marked_code(cells)).removeprefix("# %%\n")
     answers = _answers(cells)
-    if not sources and not answers:
+    if not code and not answers:
         raise Unreadable("the notebook has no code")
     ours = _mapping(notebook, "metadata", "foldlab")
     if isinstance(ours.get("format"), int) and ours["format"] > HAND_IN_FORMAT:
         raise Unreadable("the notebook was handed in from a newer foldlab: update this one")
     return Work(
-        code="\n# %%\n".join(sources),
+        code=code,
         is_notebook=True,
         lab=_text(ours.get("lab"))[:200],
         version=_text(ours.get("version"))[:200],
@@ -116,15 +121,32 @@ def _read_notebook(content: bytes) -> Work:
     )
 
 
+def _marked_code(cells: list[dict[str, Any]]) -> Iterator[str]:
+    """A cell's mark keeps what nbgrader or Otter knew of it, for the tests of imported labs."""
+    for cell in cells:
+        source = _source(cell) if _runs(cell) else ""
+        grade_id = _text(_mapping(cell, "metadata", "nbgrader").get("grade_id")).split()
+        tests = _mapping(cell, "metadata", "otter").get("tests")
+        if grade_id and _runs(cell):
+            yield f"{NBGRADER_CELL} {grade_id[0]}\n{source}"
+        elif isinstance(tests, list) and (names := " ".join(map(_text, tests)).split()):
+            yield f"{OTTER_CELL} {' '.join(names)}\n{source}"
+        elif source.strip():
+            yield f"# %%\n{source}"
+
+
 def _runs(cell: dict[str, Any]) -> bool:
     tags = _mapping(cell, "metadata").get("tags")
     ignored = isinstance(tags, list) and "otter_ignore" in tags
+    ignored |= _mapping(cell, "metadata", "otter").get("ignore") is True
     return cell.get("cell_type") == "code" and not ignored
 
 
 def _answers(cells: list[dict[str, Any]]) -> dict[str, str]:
     """A question's cell may have been copied or split, so its parts are joined."""
     parts: dict[str, list[str]] = {}
+    for question, text in _answers_for_other_tools(cells):
+        parts.setdefault(question, []).append(_STUB.sub("", text).strip())
     for cell in cells:
         if cell.get("cell_type") == "code":
             continue
@@ -140,6 +162,22 @@ def _answers(cells: list[dict[str, Any]]) -> dict[str, str]:
         question: text if len(text) <= MAX_ANSWER_CHARACTERS else text[:MAX_ANSWER_CHARACTERS] + cut
         for question, text in answers.items()
     }
+
+
+def _answers_for_other_tools(cells: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+    """Otter's answers have no names, so they go by their order, with the question's own text."""
+    count, inside = 0, False
+    for cell in cells:
+        text, nbgrader = _source(cell), _mapping(cell, "metadata", "nbgrader")
+        is_code = cell.get("cell_type") == "code"
+        if nbgrader.get("solution") and (nbgrader.get("grade") or not is_code):
+            yield answer_id(_text(nbgrader.get("grade_id"))), text
+        for piece in [text] if is_code else _OTTER_EDGE.split(text):
+            if not is_code and _OTTER_EDGE.fullmatch(piece):
+                inside = "BEGIN" in piece
+                count += inside
+            elif inside:
+                yield f"question-{count}", piece
 
 
 def _source(cell: dict[str, Any]) -> str:

@@ -89,10 +89,10 @@ class _Marking:
             isolation.discard()
             service.close()
         results = list(self._results.values())
-        passed = [check for check in self._checks if self._results[check.id]["outcome"] == "passed"]
+        score = round(sum(result["points"] for result in results), 9)
         return {
             "status": "grader_error" if self._details else "graded",
-            "score": None if self._details else total_points(passed),
+            "score": None if self._details else score,
             "max_score": total_points(self._checks),
             "checks": results,
             "error": grading.first.error,
@@ -144,5 +144,8 @@ class _Marking:
                     return check.result("grader_error", could_not_check())
                 given = [f"{name} = {shown(value)}" for name, value in cases.items()]
                 values = "\n".join([verdict.values, *given]).strip()
-                return check.result(verdict.outcome, verdict.advice, values, verdict.line)
+                result = check.result(verdict.outcome, verdict.advice, values, verdict.line)
+                if verdict.share:
+                    result["points"] = round(verdict.share * check.points, 9)
+                return result
         return check.result("passed")

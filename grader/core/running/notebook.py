@@ -12,6 +12,7 @@ from typing import Any
 
 from grader.core.magics import translate, untimed
 from grader.core.messages import say
+from grader.core.ported.stand_ins import stand_ins
 from grader.core.running.console import Console, Stream
 from grader.core.running.failures import current_line
 from grader.core.running.showing import Screen
@@ -168,6 +169,10 @@ def stand_in_modules(
         contents["google"] = contents["google.colab"] = {}
         contents["google.colab.drive"] = {"mount": nothing, "flush_and_unmount": nothing}
         contents["google.colab.files"] = {"upload": upload, "download": nothing}
+    return as_modules(contents | stand_ins(code))
+
+
+def as_modules(contents: Mapping[str, Mapping[str, Any]]) -> dict[str, ModuleType]:
     modules = {name: ModuleType(name) for name in contents}
     for name, module in modules.items():
         vars(module).update(contents[name], __path__=[])

@@ -1,0 +1,94 @@
+"""What runs on the learner's side, beside their program."""
+
+import ast
+import random
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from grader.core.magics import translate
+
+# Whether a library gives these depends on its version, which is not the one that the class had.
+_AGEING = re.compile(r"(Deprecation|Future)Warning: ")
+
+
+class Listener:
+    """Takes the place of sys.stderr, and notes whether nbgrader would have failed the cell."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream, self.heard = stream, ""
+
+    def write(self, text: str) -> Any:
+        if text.strip() and not _AGEING.search(text):
+            self.heard = self.heard or text
+        return self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+@contextmanager
+def prepared(config: None, namespace: dict[str, Any]) -> Iterator[None]:
+    """The modules that lay beside the notebook are now in data/."""
+    if not isinstance(sys.stderr, Listener):
+        sys.stderr = Listener(sys.stderr)
+        sys.path.append(str(Path("data").absolute()))
+    yield
+
+
+def heard() -> str:
+    """The first thing written to stderr since the last call."""
+    if not isinstance(listener := sys.stderr, Listener):
+        return ""
+    text, listener.heard = listener.heard, ""
+    return text
+
+
+def reseed(seed: int, variable: str) -> None:
+    if variable:
+        assign(variable, seed)
+        return
+    random.seed(seed)
+    with suppress(ImportError):
+        import numpy
+
+        numpy.random.seed(seed)
+
+
+def assign(name: str, value: object) -> None:
+    _names()[name] = value
+
+
+def forget(name: str) -> None:
+    _names().pop(name, None)
+
+
+def names() -> list[str]:
+    return list(_names())
+
+
+def execute(code: str, on_a_copy: bool = False) -> str:
+    """Returns what a notebook would show for the last expression."""
+    namespace = dict(_names()) if on_a_copy else _names()
+    statements, last = split_off_result(code)
+    exec(compile(ast.Module(statements, []), "<test>", "exec"), namespace)
+    value = eval(compile(ast.Expression(last), "<test>", "eval"), namespace) if last else None
+    return "" if value is None else repr(value)
+
+
+def split_off_result(code: str) -> tuple[list[ast.stmt], ast.expr | None]:
+    lines = translate(code)[0]
+    body = ast.parse("\n".join(lines)).body
+    match body:
+        case [*statements, ast.Expr(value=last, end_lineno=int(line))] if not (
+            lines[line - 1].split("#")[0].rstrip().endswith(";")
+        ):
+            return statements, last
+    return body, None
+
+
+def _names() -> dict[str, Any]:
+    return vars(sys.modules["__main__"])

@@ -1,0 +1,86 @@
+"""An assignment as both tools' readers give it."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from grader.course.importers.master import Cell
+
+
+@dataclass
+class Region:
+    """Lines that are never published, and what learners get in their place."""
+
+    secret: list[str]
+    starter: list[str]
+
+
+@dataclass(frozen=True)
+class Prose:
+    cell: Cell
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    cell: Cell
+    parts: list[str | Region]
+    is_answer: bool = False
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where tests run. Learners see `code` there."""
+
+    name: str
+    cell: Cell
+    code: str = ""
+
+
+@dataclass(frozen=True)
+class Written:
+    """A question that staff mark."""
+
+    id: str
+    title: str
+    points: float
+    prompt: list[Prose]
+    model_answer: str
+    in_code: bool = False
+
+
+@dataclass
+class Test:
+    place: str
+    code: str
+    points: float
+    hidden: bool
+    title: str
+    number: int = 1
+    expect: str | None = None  # what it must print, if that is compared
+    advice: str = ""
+    beside: bool = False  # runs on the learner's side
+    check: str = ""  # its name in the lab
+
+
+@dataclass
+class Assignment:
+    tool: Literal["nbgrader", "otter"]
+    parts: list[Prose | Code | Place | Written] = field(default_factory=list)
+    tests: list[Test] = field(default_factory=list)
+    all_or_nothing: dict[str, float] = field(default_factory=dict)  # points, by place
+    read_only: dict[str, str] = field(default_factory=dict)  # code, by the cell's id
+    seed: int | None = None
+    seed_variable: str = ""
+    files: list[str] | None = None  # those that learners were given, if the master lists them
+
+
+def answer_id(grade_id: str) -> str:
+    """The id of the written question that an nbgrader cell becomes."""
+    return re.sub(r"[^A-Za-z0-9]{2,}|[^A-Za-z0-9_-]", "-", grade_id).strip("_-") or "answer"
+
+
+def indent_of(lines: list[str]) -> str:
+    """That of the first line of code."""
+    first = next((line for line in lines if line.strip()[:1] not in ("", "#")), "".join(lines[:1]))
+    return first.removesuffix(first.lstrip())

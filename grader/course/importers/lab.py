@@ -1,0 +1,131 @@
+"""From another tool's notebook to the files of a lab."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.core import source
+from grader.course.importers.assignment import Assignment, Code, Place, Prose, Region, Written
+from grader.course.importers.checks import checks_files, prepare_tests
+from grader.course.importers.master import Master, open_master
+from grader.course.importers.nbgrader import is_nbgrader, read_nbgrader
+from grader.course.importers.otter import is_otter, read_otter
+from grader.course.importers.program import program_cell
+from grader.course.importers.prose import ProseWriter
+from grader.course.importers.support import support_files
+from grader.course.problems import AuthoringError
+from grader.course.programs import imported_packages
+from grader.course.render import plain_text
+from grader.errors import UserError
+from grader.files import write_whole
+
+# Both tools give a cell at least this long, and a lab's limit is for all between two tests.
+_SECONDS = 60
+_FIND_MODULES = 'import sys\n\nsys.path.append("data")'
+_NOTHING_TO_SOLVE = "# BEGIN SOLUTION\n# END SOLUTION\n# STARTER: # There is no code to write."
+
+
+@dataclass(frozen=True)
+class Imported:
+    assignment: Assignment
+    notes: list[str]
+    files: dict[str, bytes]  # all but the checks
+
+    def write(self, folder: Path) -> None:
+        checks = checks_files(self.assignment, _own_modules(self.files))
+        for name, content in (self.files | _encoded(checks)).items():
+            write_whole(folder / name, content)
+
+
+def import_notebook(path: Path) -> Imported:
+    """Raises UserError, with every problem that could publish a solution or change a score."""
+    master = open_master(path)
+    if is_otter(master):
+        assignment = read_otter(master)
+    elif is_nbgrader(master):
+        assignment = read_nbgrader(master)
+    else:
+        raise UserError(
+            f"{path} is neither an nbgrader source notebook nor an Otter master: "
+            "it has no nbgrader metadata and no `# BEGIN QUESTION` cell."
+        )
+    prepare_tests(assignment)
+    files = support_files(master, assignment)
+    texts = _Writer(master, assignment, files).texts()
+    if master.problems:
+        raise AuthoringError(master.problems)
+    return Imported(assignment, master.notes, files | _encoded(texts))
+
+
+class _Writer:
+    def __init__(self, master: Master, assignment: Assignment, files: dict[str, bytes]) -> None:
+        self._master, self._assignment, self._files = master, assignment, files
+        self._prose = ProseWriter(master)
+        self._lesson: list[str] = []
+        self._cells = [_FIND_MODULES] if _own_modules(files) else []
+        self._questions: list[str] = []
+        self._model_answers: list[str] = []
+        self._steps = 0
+
+    def texts(self) -> dict[str, str]:
+        for part in self._assignment.parts:
+            if isinstance(part, Prose):
+                self._lesson.append(self._prose.convert(part))
+            elif isinstance(part, Written):
+                self._ask(part)
+            else:
+                self._add_code(part)
+        if not any("# BEGIN SOLUTION" in cell for cell in self._cells):
+            self._cells.append(_NOTHING_TO_SOLVE)
+        if self._questions:
+            self._lesson += ["## Written answers", *self._questions]
+        self._files.update(self._prose.images)
+        texts = {
+            "lab.md": "\n\n".join(filter(None, [self._front_matter(), *self._lesson])),
+            "solution.py": "\n\n# %%\n".join(self._cells),
+            "model-answers.md": "\n\n".join(self._model_answers),
+        }
+        return {name: text + "\n" for name, text in texts.items() if text}
+
+    def _add_code(self, part: Code | Place) -> None:
+        """The page has the lesson and the code side by side, so each points to the other."""
+        if not (text := program_cell(self._master, part)).strip():
+            return
+        answer = part.parts if isinstance(part, Code) and part.is_answer else []
+        if any(isinstance(each, Region) and each.starter for each in answer):
+            self._steps += 1
+            text = f"# Step {self._steps}\n{text}"
+            self._lesson.append(f"*Write this under `# Step {self._steps}` in your code.*")
+        if isinstance(part, Place) and not part.code.strip() and self._cells:
+            self._cells[-1] += f"\n{text}"
+        else:
+            self._cells.append(text)
+
+    def _ask(self, question: Written) -> None:
+        points = f"{question.points:.10g}"
+        self._questions.append(f"### `{question.title}` {{#{question.id} points={points}}}")
+        self._questions += [self._prose.convert(each, nested=True) for each in question.prompt]
+        if question.in_code:
+            self._questions.append(f"*Staff mark your code under `# Step {self._steps}`.*")
+        else:
+            self._lesson.append(f"*Answer this under Written answers, as `{question.title}`.*")
+        if question.model_answer.strip():
+            self._model_answers.append(f"## {question.title}\n\n{question.model_answer}")
+
+    def _front_matter(self) -> str:
+        title = plain_text(self._prose.title) or self._master.path.stem
+        lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"seconds: {_SECONDS}"]
+        trees = [source.tree(test.code) for test in self._assignment.tests]
+        needed = {name for tree in trees for name, _ in imported_packages(tree)}
+        if packages := sorted(needed - _own_modules(self._files)):
+            lines.append(f"packages: [{', '.join(packages)}]")
+        return "\n".join(["---", *lines, "---"])
+
+
+def _own_modules(files: dict[str, bytes]) -> set[str]:
+    paths = map(Path, files)
+    return {path.stem for path in paths if path.suffix == ".py" and path.parent.name == "data"}
+
+
+def _encoded(texts: dict[str, str]) -> dict[str, bytes]:
+    return {name: text.encode(errors="replace") for name, text in texts.items()}

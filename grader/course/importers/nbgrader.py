@@ -1,0 +1,199 @@
+"""Reads an nbgrader source notebook."""
+
+import ast
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from grader.course.importers.assignment import (
+    Assignment,
+    Code,
+    Place,
+    Prose,
+    Region,
+    Test,
+    Written,
+    answer_id,
+    indent_of,
+)
+from grader.course.importers.master import Cell, Master
+from grader.course.starter import PLACEHOLDER, looks_like_marker
+
+_SCHEMA = 3
+# For each kind of region: its usual words, and its name in nbgrader_config.py.
+_REGIONS = {
+    "solution": ("SOLUTION", "solution"),
+    "hidden": ("HIDDEN TESTS", "test"),
+    "scheme": ("MARK SCHEME", "mark_scheme"),
+}
+_NEAR_MARKER = re.compile(
+    r"^\s*[#=]+\s*(beg\w+|start|end)[\s_-]*(hid+\w*(\s*tests?)?|mark\w*[\s_-]*scheme)[\s#=]*$", re.I
+)
+_AUTOTEST = re.compile(r"\s*#[#\s]*(HASHED\s+)?AUTOTEST\b")
+_TITLE = re.compile(r"""\s*(?:"{3}|'{3})\s*([^\n]+?)\s*(?:"{3}|'{3}|\n)""")
+
+
+def is_nbgrader(master: Master) -> bool:
+    return any(cell.metadata.nbgrader for cell in master.cells)
+
+
+def read_nbgrader(master: Master) -> Assignment:
+    reader = _Reader(master)
+    for cell in master.cells:
+        reader.read(cell)
+    return reader.assignment
+
+
+class _Reader:
+    def __init__(self, master: Master) -> None:
+        self.assignment = Assignment("nbgrader")
+        self._master = master
+        self._markers = _markers(master.path)
+        self._ids: set[str] = set()
+
+    def read(self, cell: Cell) -> None:
+        facts, add = cell.metadata.nbgrader, self.assignment.parts.append
+        graded = bool(facts.get("grade") or facts.get("task"))
+        name = self._name(cell) if graded else str(facts.get("grade_id") or "")
+        points = self._points(cell) if graded else 0
+        if facts.get("solution"):
+            self._answer(cell, name, points if graded else None)
+        elif facts.get("grade") and cell.is_code:
+            self._test(cell, name, points)
+        elif graded:
+            parts = self._split(cell, "scheme")
+            add(prompt := Prose(cell, _published(parts)))
+            add(Written(answer_id(name), name, points, [prompt], _secret(parts)))
+        elif cell.is_code:
+            add(Code(cell, self._split(cell, None)))
+            if facts.get("locked") and name:
+                self.assignment.read_only[name] = cell.text
+        else:
+            add(Prose(cell, _published(self._split(cell, None))))
+
+    def _answer(self, cell: Cell, name: str, points: float | None) -> None:
+        parts = self._split(cell, "solution")
+        if not any(isinstance(part, Region) for part in parts):
+            parts = [Region(cell.lines, [])]
+        earlier = self.assignment.parts[-1:]
+        prompt = [part for part in earlier if isinstance(part, Prose)]
+        if cell.is_code:
+            for region in (part for part in parts if isinstance(part, Region)):
+                indent = indent_of(region.secret or region.starter)
+                region.starter = [indent + PLACEHOLDER, indent + "raise NotImplementedError()"]
+            self.assignment.parts.append(Code(cell, parts, is_answer=True))
+        elif given := _published(parts):
+            prompt.append(Prose(cell, given))
+        if points is not None or not cell.is_code:
+            name = name or f"cell-{cell.number}"
+            model = "" if cell.is_code else _secret(parts)
+            written = Written(answer_id(name), name, points or 0, prompt, model, cell.is_code)
+            self.assignment.parts.append(written)
+
+    def _test(self, cell: Cell, name: str, points: float) -> None:
+        if any(map(_AUTOTEST.match, cell.lines)):
+            self._master.report(
+                cell,
+                "AUTOTEST lines are only instructions for making tests.",
+                "Run `nbgrader generate_assignment --source_with_tests`, and import the notebook "
+                "that it writes to source_with_tests/.",
+            )
+        parts = self._split(cell, "hidden")
+        visible = _published(parts)
+        has_hidden = any(isinstance(part, Region) for part in parts)
+        title = found[1] if (found := _TITLE.match(visible)) else name
+        self.assignment.parts.append(Place(name, cell, visible))
+        tests = self.assignment.tests
+        if not has_hidden or _has_code(visible):
+            tests.append(Test(name, visible, 0 if has_hidden else points, False, title))
+        if has_hidden:
+            whole = [
+                line
+                for part in parts
+                for line in ([part] if isinstance(part, str) else part.secret)
+            ]
+            tests.append(Test(name, "\n".join(whole), points, True, f"{title} (with hidden tests)"))
+
+    def _split(self, cell: Cell, allowed: str | None) -> list[str | Region]:
+        """A region's `starter` holds its opening marker, whose indent an empty one needs."""
+        parts: list[str | Region] = []
+        region = None
+        for number, line in enumerate(cell.lines, 1):
+            marker = next((key for key, text in self._markers.items() if text in line), None)
+            problem = ""
+            if marker is None:
+                (region.secret if region else parts).append(line)
+                if not region and (
+                    _NEAR_MARKER.match(line) or (cell.is_code and looks_like_marker(line))
+                ):
+                    problem = "This looks like a marker but is not one."
+            elif marker[0] != allowed:
+                problem = "The cell's nbgrader type does not allow this marker."
+            elif marker[1] == "begin":
+                problem = "The region above this one is not closed." if region else ""
+                parts.append(region := Region([], [line]))
+            else:
+                problem, region = "" if region else "This ends a region that never began.", None
+            if problem:
+                fix = "Correct the marker or the cell's type, so that nothing secret is published."
+                self._master.report(cell, problem, fix, number)
+        if region:
+            end = self._markers[allowed or "", "end"]
+            self._master.report(cell, "A region is never closed.", f"End it with {end}.")
+        return parts
+
+    def _name(self, cell: Cell) -> str:
+        facts = cell.metadata.nbgrader
+        name = str(facts.get("grade_id") or "")
+        if facts.get("schema_version", 0) not in range(_SCHEMA + 1):
+            fix = f"Save it with an nbgrader that writes version {_SCHEMA}."
+            self._master.report(cell, "The nbgrader metadata is of an unknown version.", fix)
+        if not re.fullmatch(r"[\w-]+", name) or name in self._ids:
+            problem = f"The id {name!r} is {'used twice' if name in self._ids else 'not valid'}."
+            self._master.report(cell, problem, "Give the cell an id of its own.")
+        if "checksum" in facts and "raise NotImplementedError()" in cell.text:
+            self._master.note(None, "This may be a released copy, which has no solutions.")
+        self._ids.add(name)
+        return name
+
+    def _points(self, cell: Cell) -> float:
+        with suppress(TypeError, ValueError):
+            if 0 <= (points := float(cell.metadata.nbgrader.get("points", ""))) < math.inf:
+                return points
+        self._master.report(cell, "The cell is graded, but has no points.", "Give it 0 or more.")
+        return 0
+
+
+def _markers(notebook: Path) -> dict[tuple[str, str], str]:
+    settings = dict(_settings(notebook))
+    # The misspelling is nbgrader's.
+    return {
+        (kind, edge): settings.get(f"{edge}_{setting}_delimeter", f"{edge.upper()} {words}")
+        for kind, (words, setting) in _REGIONS.items()
+        for edge in ("begin", "end")
+    }
+
+
+def _settings(notebook: Path) -> Iterator[tuple[str, str]]:
+    """The course's settings that are plain text. The file is read, never run."""
+    for folder in reversed(notebook.absolute().parents[:3]):
+        with suppress(OSError, SyntaxError, ValueError):
+            for node in ast.walk(ast.parse((folder / "nbgrader_config.py").read_bytes())):
+                match node:
+                    case ast.Assign([ast.Attribute(attr=name)], ast.Constant(str(value))):
+                        yield name, value
+
+
+def _published(parts: list[str | Region]) -> str:
+    return "\n".join(part for part in parts if isinstance(part, str)).strip("\n")
+
+
+def _secret(parts: list[str | Region]) -> str:
+    return "\n".join(line for part in parts if isinstance(part, Region) for line in part.secret)
+
+
+def _has_code(text: str) -> bool:
+    lines = re.sub(r"""(?s)\A\s*("{3}|'{3}).*?\1""", "", text).split("\n")
+    return any(line.strip()[:1] not in ("", "#") for line in lines)

@@ -1,0 +1,136 @@
+"""Jupyter's Markdown, with its HTML and MathJax, as a lesson's."""
+
+import base64
+import re
+from collections.abc import Callable
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from grader.course.importers.assignment import Prose
+from grader.course.importers.master import Master
+from grader.course.maths import BadMaths, to_mathml
+from grader.course.render import COMMENT, IMAGE_TYPES, MAX_IMAGE_BYTES, Renderer
+from grader.course.source import Source
+from grader.course.starter import mentions_marker
+from grader.files import sha256
+
+_VERBATIM = re.compile(
+    r"(?P<code>^[ \t]*(?P<fence>`{3,}|~{3,})(?s:.*?)(?:^[ \t]*(?P=fence)[ \t]*$|\Z)"
+    r"|(?P<ticks>`+)[^`\n]+(?P=ticks)|\\\$)"
+    r"|\$\$(?P<block>(?s:.+?))\$\$"
+    r"|(?P<bare>\\begin\{(?P<environment>[\w*]+)\}(?s:.*?)\\end\{(?P=environment)\})"
+    r"|\$(?P<inline>(?:[^$\n]|\n(?!\n))+)\$",
+    re.MULTILINE,
+)
+_IMAGE = re.compile(r"""!\[([^]]*)\]\(\s*<?([^()<>]+?)>?(?:\s+["'][^)]*)?\s*\)""")
+_HTML_IMAGE = re.compile(
+    r"""<img\b[^>]*?\bsrc\s*=\s*["']?([^"'>]+?)(?:["'][^>]*| [^>"']*)?>""", re.I
+)
+_HTML_LINK = re.compile(r"""<a\b[^>]*?\bhref\s*=\s*["']([^"']+)["'][^>]*>(.*?)</a>""", re.I | re.S)
+_HTML_HEADING = re.compile(r"<h([1-6])\b[^>]*>\s*(.*?)\s*</h\1>", re.I)
+_UNSHOWN = re.compile(r"<(script|style|iframe|video|audio|svg)\b.*?</\1>", re.I | re.S)
+_HIDDEN = re.compile(r"<(\w+)\b[^>]*(?:display\s*:\s*none|\shidden\b)[^>]*>.*?</\1>", re.I | re.S)
+_LAYOUT = re.compile(
+    r"[ \t]*</?(div|p|center|hr|ul|ol|li|table|thead|tbody|tr|details|summary|blockquote)\b[^>]*>"
+    r"[ \t]*|</?(span|font|a|u|td|th|tt|big|small|mark)\b[^>]*>",
+    re.I,
+)
+
+
+class ProseWriter:
+    def __init__(self, master: Master) -> None:
+        self.title = ""
+        self.images: dict[str, bytes] = {}
+        self._master = master
+        self._sections = 0
+
+    def convert(self, prose: Prose, *, nested: bool = False) -> str:
+        """Below a question's heading, `nested` text can have no heading of its own."""
+        self._prose = prose
+        if any(map(mentions_marker, prose.text.split("\n"))):
+            problem = "A solution marker stands in text that would be published."
+            self._master.report(prose.cell, problem, "Mark the cell as an answer, or reword it.")
+        kept: list[str] = []
+
+        def keep(found: re.Match[str]) -> str:
+            kept.append(found["code"] or self._maths(found))
+            return f"\0{len(kept) - 1}\0"
+
+        text = self._without_html(_VERBATIM.sub(keep, prose.text.replace("\0", "")))
+        text = _IMAGE.sub(lambda image: self._image(image[1], image[2]), text)
+        text = re.sub(r"\0(\d+)\0", lambda place: kept[int(place[1])], text)
+        return self._with_headings(text, nested).strip("\n")
+
+    def _note(self, text: str) -> None:
+        self._master.note(self._prose.cell, text)
+
+    def _maths(self, found: re.Match[str]) -> str:
+        latex = " ".join((found["inline"] or found["block"] or found["bare"]).split())
+        try:
+            to_mathml(latex, block=not found["inline"])
+        except BadMaths as error:
+            self._note(f"Some maths is shown as LaTeX: {error}.")
+            return f"`` {latex} ``"
+        return f"${latex}$" if found["inline"] else f"$${latex}$$"
+
+    def _without_html(self, text: str) -> str:
+        text = _HTML_IMAGE.sub(r"![](\1)", COMMENT.sub("", text))
+        text = _HTML_LINK.sub(r"[\2](<\1>)", text)
+        text = _HTML_HEADING.sub(lambda h: f"\n\n{'#' * int(h[1])} {h[2]}\n\n", text)
+        plain = _HIDDEN.sub("", _UNSHOWN.sub("", text))
+        if plain != text:
+            self._note("Scripts, styles, embedded media and hidden HTML are left out.")
+        if re.search(r"<(table|details)\b", plain, re.I):
+            self._note("An HTML table or fold is now plain text.")
+        return _LAYOUT.sub(lambda tag: "\n\n" if tag[1] else " " * (tag[2] in ("td", "th")), plain)
+
+    def _image(self, label: str, address: str) -> str:
+        suffix, content = PurePosixPath(address).suffix.lower(), b""
+        pasted = self._prose.cell.attachments.get(unquote(address.removeprefix("attachment:")), {})
+        encoded = {kind: "".join(text) for kind, text in pasted.items()}
+        if inline := re.fullmatch(r"data:(.+?);base64,(.*)", address, re.DOTALL):
+            encoded = {inline[1]: inline[2]}
+        elif re.match(r"https?://|//", address):
+            self._note(
+                f"The image {address[:80]} is now a link: pages load nothing from elsewhere."
+            )
+            return f"[{label or address}](<{address}>)"
+        try:
+            for known, kind in IMAGE_TYPES.items():
+                if f"image/{kind}" in encoded:
+                    suffix, content = known, base64.b64decode(encoded[f"image/{kind}"])
+            path = self._master.path.parent / unquote(address)
+            if not content and suffix in IMAGE_TYPES and path.stat().st_size <= MAX_IMAGE_BYTES:
+                content = path.read_bytes()
+        except (OSError, ValueError):
+            pass
+        if not content:
+            self._note(f"The image {address[:80]} could not be read, and is left out.")
+            return label
+        self.images[name := f"images/{sha256(content)[:16]}{suffix}"] = content
+        return f"![{label}]({name})"
+
+    def _with_headings(self, text: str, nested: bool) -> str:
+        """Each gets an id, since words such as "Hints" or "Quiz" would start a special part."""
+        source = Source(self._master.path, text, [])
+        lines = source.lines
+        rewrite: Callable[[str, str], str] = self._nested_heading if nested else self._heading
+        nodes = Renderer(source, "en").parse()
+        for node in nodes:
+            if node.type == "heading" and node.map and (nested or node.tag in ("h1", "h2")):
+                start, end = node.map
+                words = " ".join(node.children[0].content.split())
+                lines[start:end] = [rewrite(node.tag, words), *[""] * (end - start - 1)]
+        if source.problems and nodes[-1].type == "fence":
+            lines.append(nodes[-1].markup)
+        return "\n".join(lines)
+
+    def _heading(self, tag: str, words: str) -> str:
+        if tag == "h1" and not self.title and not self._sections:
+            self.title = words
+            return ""
+        self._sections += 1
+        return f"## {words} {{#part-{self._sections}}}"
+
+    def _nested_heading(self, tag: str, words: str) -> str:
+        return f"\n**{words}**\n"

@@ -1,0 +1,54 @@
+"""Writes an imported lab, and tries it on its own solution to settle where each test must run."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course.importers.assignment import Test
+from grader.course.importers.lab import Imported
+from grader.course.load import load_lab
+from grader.runtime.sandbox import Sandbox
+
+
+@dataclass(frozen=True)
+class Trial:
+    points: float
+    beside: list[str]  # the checks whose code runs on the learner's side
+    failures: dict[str, str]  # why the solution fails a check, by its name
+
+
+def write_and_try(imported: Imported, folder: Path, sandbox: Sandbox) -> Trial:
+    """A test moves to the learner's side only if the solution cannot pass it otherwise."""
+    tests = imported.assignment.tests
+
+    def attempt(beside: Iterable[Test]) -> Trial:
+        chosen = {test.check for test in beside}
+        for test in tests:
+            test.beside = test.check in chosen
+        imported.write(folder)
+        lab = load_lab(folder)
+        report = sandbox.check(lab.environment, lab.check_request(lab.solution, private=True))
+        failures = {
+            check["id"]: check["values"] or check["message"] or report["detail"]
+            for check in report["checks"]
+            if check["outcome"] != "passed"
+        }
+        return Trial(report["max_score"], [t.check for t in tests if t.beside], failures)
+
+    def moved(trial: Trial, names: Iterable[str]) -> list[Test]:
+        wanted = {*trial.beside, *names}
+        return [test for test in tests if test.check in wanted]
+
+    best = attempt([test for test in tests if test.beside])
+    if not best.failures:
+        return best
+    # One failure can cause the next, so only those that the learner's side mends move, in turn.
+    hopeless = attempt(tests).failures
+    tried = set(best.beside)
+    order = [test.check for test in tests]
+    while waiting := [n for n in order if n in best.failures and n not in hopeless.keys() | tried]:
+        tried.add(waiting[0])
+        best = attempt(moved(best, waiting[:1]))
+    if best.failures.keys() - hopeless.keys():  # They need an object that an earlier test made.
+        return attempt(tests)
+    return attempt(moved(best, []))
