@@ -1,0 +1,14 @@
+# fails: test_nested
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+X = pd.read_csv("data/applicants.csv")
+y, group = X.pop("finished"), X.pop("group")
+model = make_pipeline(StandardScaler(), LogisticRegression(l1_ratio=1, solver="liblinear"))
+search = GridSearchCV(model, {"logisticregression__C": [0.1, 1]}, cv=2)
+
+scores = {"logistic": np.concatenate([cross_val_score(search, X, y, cv=5) for _ in range(3)])}
