@@ -1,0 +1,191 @@
+import re
+
+import pytest
+
+from tests.labs.lessons import lesson_of, lost
+
+FIGURES = """
+from scipy.stats import binomtest, t
+from sklearn.model_selection import ParameterGrid
+
+leads = scores["kernel"] - scores["logistic"]
+fitted, scored = next(StratifiedKFold(5).split(X, y))
+model, grid = contenders["logistic"]
+near = cross_val_predict(GridSearchCV(model, grid, cv=2), X[:, :4], y, cv=5)
+many = applicants_of(np.random.default_rng(0), 4000)
+found = {
+    "means": {name: each.mean() for name, each in scores.items()},
+    "champion": champion,
+    "shape": X.shape,
+    "sizes": [np.sum(group == "A"), np.sum(group == "B"), len(fitted), len(scored), len(leads)],
+    "finished": y.mean(),
+    "grids": [len(ParameterGrid(grid)) for _, grid in contenders.values()],
+    "trees": [contenders[name][0].n_estimators for name in ("forest", "boosting")],
+    "t": [t.ppf(0.975, len(leads) - 1), T_95],
+    "ordinary": t.interval(0.95, 14, leads.mean(), leads.std(ddof=1) / 15**0.5),
+    "corrected": intervals["kernel"],
+    "wilson": [wilson(np.arange(20) < 12)[1:], binomtest(12, 20).proportion_ci(method="wilson")],
+    "proxy": proxy_auc,
+    "with and without distance": [
+        [np.mean(some == y), some[group == "A"].mean() - some[group == "B"].mean()]
+        for some in (decisions, near)
+    ],
+    "with many rows": [
+        cross_val_score(contenders[name][0], many.iloc[:, :5], many.finished, cv=2).mean()
+        for name in ("logistic", "kernel")
+    ],
+}
+"""
+
+OTHER_WAYS = """
+from scipy import stats
+from sklearn.base import clone
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold, ParameterGrid, RepeatedStratifiedKFold
+
+def corrected_interval(challenger, incumbent):
+    d = pd.Series(challenger) - pd.Series(incumbent)
+    return list(stats.t.interval(0.95, len(d) - 1, d.mean(), d.sem() * 4.75**0.5))
+
+def choose_champion(scores):
+    for name in sorted(scores, key=lambda name: -np.mean(scores[name])):
+        if name == "logistic" or corrected_interval(scores[name], scores["logistic"])[0] > 0:
+            return name
+
+def tuned(model, grid, X, y):
+    options = [clone(model).set_params(**settings) for settings in ParameterGrid(grid)]
+    return max(options, key=lambda one: cross_val_score(one, X, y, cv=2).mean()).fit(X, y)
+
+def nested_scores(model, grid, X, y):
+    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=7).split(X, y)
+    return [np.mean(tuned(model, grid, X[a], y[a]).predict(X[b]) == y[b]) for a, b in folds]
+
+scores = pd.DataFrame({name: nested_scores(*pair, X, y) for name, pair in contenders.items()})
+scores = scores.to_dict("list")
+intervals = {name: corrected_interval(scores[name], scores["logistic"]) for name in scores}
+champion = choose_champion(scores)
+
+odds = cross_val_predict(contenders["logistic"][0], X, group, cv=10, method="predict_proba")
+proxy_auc = roc_auc_score(group, odds[:, 1])
+
+def group_report(truth, decisions, groups):
+    def rate(flags):
+        return flags.mean(), *stats.binomtest(int(flags.sum()), len(flags)).proportion_ci()
+    table = pd.DataFrame({"truth": truth, "chosen": decisions})
+    return {
+        label: {"selected": rate(rows.chosen), "recall": rate(rows.chosen[rows.truth == 1])}
+        for label, rows in table.groupby(groups)
+    }
+
+decisions = np.zeros(len(y))
+for a, b in KFold(4, shuffle=True).split(X):
+    decisions[b] = tuned(*contenders[champion], X[a], y[a]).predict_proba(X[b])[:, 1] > 0.5
+by_group = group_report(y, decisions, group)
+"""
+
+
+@pytest.fixture(scope="module")
+def lesson(sandbox):
+    return lesson_of(sandbox, "champion")
+
+
+def test_the_data_is_what_its_script_makes(lesson):
+    assert lesson.generated_data() == lesson.lab.data
+
+
+def test_every_example_runs_and_every_figure_is_right(lesson):
+    shown = lesson.examples()
+    boast, nested = re.findall(r"0\.\d+", shown["nested"])
+    ordinary, corrected = re.findall(r"\d+%", shown["interval"])
+    few = re.search(r"60% of  20 rows: (.*)", shown["groups"])[1]
+    assert re.search(r"writing +0\.00 +0\.00 ", shown["contenders"])
+
+    script = (lesson.lab.folder / "make_data.py").read_text(encoding="utf-8")
+    maker = (
+        f"made = {{'__name__': ''}}\nexec({script!r}, made)\napplicants_of = made['applicants']\n"
+    )
+    found = lesson.value(maker + lesson.lab.solution + FIGURES, "found")
+    means, (rows, columns) = found["means"], found["shape"]
+    in_a, in_b, fitted, scored, folds = found["sizes"]
+    (accuracy, gap), (accuracy_without, gap_without) = found["with and without distance"]
+    assert (found["champion"], max(means, key=means.get)) == ("logistic", "kernel")
+    assert found["corrected"][0] < 0 < found["ordinary"][0]
+    assert (columns, found["grids"], found["trees"]) == (5, [2] * 4, [8, 8])
+    assert found["wilson"][0] == pytest.approx(found["wilson"][1], abs=1e-4)
+    assert round(found["t"][0], 3) == found["t"][1] and abs(found["finished"] - 0.5) < 0.1
+    assert accuracy_without < accuracy and abs(gap_without) < gap
+    assert found["with many rows"][0] < found["with many rows"][1]
+
+    share, ratio = f"1/{folds}", f"1/{fitted // scored}"
+    factor = 1 + folds * scored / fitted
+    lesson.quotes_only(
+        f"You have {rows} past applicants",
+        f"{in_a} are in A and {in_b} in B",
+        f"the same {folds} folds",
+        "95% interval",
+        f"The search boasts {boast}. The nested score is {nested}, which is what noise deserves",
+        f"get {folds} scores for each model. Every outer fold fits on {fitted} rows and scores "
+        f"{scored}",
+        f"costs {2 * 2 + 1} fits, which makes {(2 * 2 + 1) * folds * len(means)} fits",
+        f"{folds} differences",
+        f"$s^2/{folds}$. But they all come from the same {rows} people",
+        f"here {scored}/{fitted}",
+        f"\\frac{{1}}{{{folds}}} + \\frac{{1}}{{{fitted // scored}}}",
+        f"{folds - 1} degrees of freedom, $t = {found['t'][0]:.3f}$. Using {share} + {ratio} in "
+        f"place of {share} gives **{factor} times the variance**, and so an interval "
+        f"{factor**0.5:.2f} times as wide",
+        f"exclude zero in about {1 - 0.95:.0%}",
+        f"a false winner in {ordinary} of studies, and the corrected one in {corrected}",
+        f"already {in_a / rows:.0%} right",
+        "At 0.5 this model has found no trace",
+        "how little 20 rows",
+        f"With 20 rows, a rate of 60% could be anything from {few}",
+        f"{folds} accuracies",
+        f"{folds} nested scores",
+        f"leads by {means['kernel'] - means['logistic']:.3f}",
+        "The ordinary interval, {:.3f} to {:.3f},".format(*found["ordinary"]),
+        "The corrected one, {:.3f} to {:.3f},".format(*found["corrected"]),
+        f"shrink the {share}, but never the {ratio}. That part stands for having only these {rows}",
+        f"only {1 / factor:.0%} off the variance",
+        f"about {0.05 / 2:.1%} of the time, so three of them have a chance of up to {0.075:.1%}",
+        f"multiplied by {share} + {ratio}, and not by {share}",
+        f"The {folds} scores reuse",
+        f"an AUC of {found['proxy']:.1f}",
+        # Not results: two suppositions and a version.
+        "Why not use 300 seeds",
+        "runs from -0.01 to 0.05",
+        "scikit-learn 1.8",
+    )
+
+
+def test_other_folds_loops_and_intervals_earn_full_marks(lesson):
+    report = lesson.check(lesson.lab.starter.partition("# %% 1")[0] + OTHER_WAYS)
+    assert (lost(report), report["error"], report["review"]) == ({}, None, [])
+
+
+def test_unpaired_folds_a_late_rule_and_shuffled_decisions_are_each_caught(lesson):
+    late = """
+def choose_champion(scores, before=choose_champion):
+    return before(scores)
+intervals = {}
+"""
+    code = lesson.variant(
+        (", random_state=seed)", ")"),
+        ("\nintervals = {}\n", late),
+        ("X, y, cv=5)\nby_group", "X, y, cv=5)[::-1]\nby_group"),
+    )
+    failed = lost(lesson.check(code))
+    assert list(failed) == ["test_paired", "test_verdict", "test_by_group"]
+    assert "different folds" in failed["test_paired"]["message"]
+    assert "above the contest" in failed["test_verdict"]["message"]
+    assert "in their order" in failed["test_by_group"]["message"]
+
+
+def test_a_challenger_cannot_borrow_the_incumbents_search(lesson):
+    untuned = (
+        "search = GridSearchCV(model, grid, cv=2) if model is contenders['logistic'][0] else model"
+    )
+    failed = lost(
+        lesson.check(lesson.variant(("search = GridSearchCV(model, grid, cv=2)", untuned)))
+    )
+    assert "`scores['kernel']` were not tuned" in failed["test_nested"]["message"]
