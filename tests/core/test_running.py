@@ -330,6 +330,12 @@ def test_the_program_is_a_real_main_module(run):
     assert printed(output) == "Point(x=1) def f(): return 1\n {'x': 'Unknown'}\n"
 
 
+def test_a_script_may_wrap_its_own_output(run):
+    code = "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer, 'utf-8')\nprint('é')"
+    reply, output = run(code)
+    assert (reply["error"], printed(output)) == (None, "é\n")
+
+
 def test_written_files_are_those_that_are_new_or_changed(run):
     code = "new = open('new.txt', 'w'); new.write('n'); print('!', file=open('b.txt', 'a'))"
     reply, _ = run(code, files={"a.txt": "a", "b.txt": "b"})

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
 from grader.core.messages import Message, english, say
 from grader.core.protocol import ImageOutput, Output, TableOutput
@@ -88,6 +88,7 @@ class TextStream(io.TextIOBase):
 
     def __init__(self, console: Console, stream: Stream) -> None:
         self._console, self._stream = console, stream
+        self.buffer = _ByteStream(self)
 
     def write(self, text: str) -> int:
         if not isinstance(text, str):
@@ -100,6 +101,21 @@ class TextStream(io.TextIOBase):
 
     def reconfigure(self, **_: object) -> None:
         """Scripts written on Windows often begin by asking for UTF-8."""
+
+    def close(self) -> None:
+        pass
+
+
+class _ByteStream(io.BufferedIOBase):
+    def __init__(self, text: TextStream) -> None:
+        self._text = text
+
+    def write(self, content: Any) -> int:
+        self._text.write(bytes(content).decode("utf-8", "replace"))
+        return len(content)
+
+    def writable(self) -> bool:
+        return True
 
     def close(self) -> None:
         pass

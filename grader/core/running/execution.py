@@ -188,6 +188,8 @@ class Execution:
             if step.ends_cell or self._over:
                 self._attempt(step, lambda _: self.screen.show_open_figures())
                 self.console.captured = None
+            with suppress(Exception):  # The program may have put its own stream there.
+                sys.stdout.flush()
             self.console.flush()
             self._next += 1
 
