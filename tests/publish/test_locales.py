@@ -35,14 +35,18 @@ def core_templates():
     return templates
 
 
+def expect_exactly(used, present):
+    assert used == present, f"missing: {sorted(used - present)}; unused: {sorted(present - used)}"
+
+
 @pytest.mark.parametrize("language", ["en", *TRANSLATIONS])
 def test_no_interface_key_is_missing_or_unused(language):
-    assert LOCALES[language]["interface"].keys() == used_keys()
+    expect_exactly(used_keys(), LOCALES[language]["interface"].keys())
 
 
 @pytest.mark.parametrize("language", TRANSLATIONS)
 def test_no_message_of_the_core_is_missing_or_unused(language):
-    assert LOCALES[language]["messages"].keys() == core_templates()
+    expect_exactly(core_templates(), LOCALES[language]["messages"].keys())
 
 
 @pytest.mark.parametrize("language", TRANSLATIONS)
