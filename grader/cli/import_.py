@@ -44,12 +44,14 @@ def _make(imported: Imported, folder: Path, sandbox: Sandbox) -> bool:
     notes, faults = list(imported.notes), []
     try:
         trial = write_and_try(imported, folder, sandbox)
-    except (UserError, SandboxError) as error:
+    except (UserError, SandboxError) as failure:
         print(f"Made {folder}, but could not try it on the solution.")
-        faults.append(str(error))
+        faults.append(str(failure))
     else:
         print(f"Made {folder}. Tests: {len(imported.assignment.tests)}. Points: {trial.points:g}.")
         faults += [f"The solution fails {name}:\n{why}" for name, why in trial.failures.items()]
+        if error := trial.error:
+            notes.append(f"solution.py:{error['line']} raises {error['kind']}: {error['text']}")
         if trial.beside:
             notes.append(
                 "These tests must run beside the learner's code, which could tamper with them: "

@@ -36,7 +36,7 @@ def files_under(lab: Path, name: str, problems: list[Problem]) -> dict[str, Path
     """The files in one of a lab's folders, by their path from the lab."""
     files = {}
     size = 0
-    for path in _walk(lab / name, ()):
+    for path in walk(lab / name):
         if not path.is_file():
             problems.append(Problem(path, None, "The link leads to no file.", "Remove it."))
         elif name == "data" and _is_secret(path, lab):
@@ -68,12 +68,12 @@ def _natural_order(path: Path) -> list[tuple[int, str]]:
     return [(int(digits or -1), letters) for digits, letters in parts]
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in entries(folder):
         if not path.is_dir():
             yield path
         elif path.resolve() not in above:  # a link may lead back up
-            yield from _walk(path, (*above, folder.resolve()))
+            yield from walk(path, (*above, folder.resolve()))
 
 
 def _is_secret(path: Path, lab: Path) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.core.protocol import ProgramError
 from grader.course.importers.assignment import Test
 from grader.course.importers.lab import Imported
 from grader.course.load import load_lab
@@ -15,6 +16,7 @@ class Trial:
     points: float
     beside: list[str]  # the checks whose code runs on the learner's side
     failures: dict[str, str]  # why the solution fails a check, by its name
+    error: ProgramError | None  # the solution's first
 
 
 def write_and_try(imported: Imported, folder: Path, sandbox: Sandbox) -> Trial:
@@ -33,7 +35,8 @@ def write_and_try(imported: Imported, folder: Path, sandbox: Sandbox) -> Trial:
             for check in report["checks"]
             if check["outcome"] != "passed"
         }
-        return Trial(report["max_score"], [t.check for t in tests if t.beside], failures)
+        names = [test.check for test in tests if test.beside]
+        return Trial(report["max_score"], names, failures, report["error"])
 
     def moved(trial: Trial, names: Iterable[str]) -> list[Test]:
         wanted = {*trial.beside, *names}

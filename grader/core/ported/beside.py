@@ -32,11 +32,15 @@ class Listener:
 
 @contextmanager
 def prepared(config: None, namespace: dict[str, Any]) -> Iterator[None]:
-    """The modules that lay beside the notebook are now in data/."""
     if not isinstance(sys.stderr, Listener):
         sys.stderr = Listener(sys.stderr)
-        sys.path.append(str(Path("data").absolute()))
+        find_modules()
     yield
+
+
+def find_modules() -> None:
+    """Those that lay beside the notebook are now in data/."""
+    sys.path.append(str(Path("data").absolute()))
 
 
 def heard() -> str:

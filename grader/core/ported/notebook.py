@@ -2,6 +2,7 @@
 
 import ast
 import io
+import re
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -105,6 +106,7 @@ class Notebook(Observer):
         for place in reversed(self.places):
             cells = cells if self.tool == "nbgrader" else len(grading.cells)
             cells = self.cells_before[place] = layout.cells_before.get(place, cells)
+        beside.find_modules()
         return _PREPARED
 
     @cached_property
@@ -113,7 +115,7 @@ class Notebook(Observer):
         names: dict[str, Any] = {}
         with _importable(self._imports):
             for line in self._imports.splitlines():
-                with suppress(ImportError):  # The program cannot have it either.
+                with suppress(Exception):  # The program's own is then used.
                     exec(line, names)
         return names
 
@@ -208,12 +210,12 @@ class _Replay:
             return error
         if self._scope.placeholder and not getattr(error, "share", 0):
             return self._run.why_unset(self._scope.placeholder, defined=True)
-        if type(error) is NameError and error.name:
-            return self._run.why_unset(error.name, defined=False)
         if isinstance(error, Verdict | Unmet) or (
             isinstance(error, LearnerError) and error.record["line"]
         ):
             return error
+        if isinstance(error, NameError) and (name := re.match(r"name '(\w+)'", str(error))):
+            return self._run.why_unset(name[1], defined=False)
         return Fail(results.wrong(), values=f"{type(error).__name__}: {error}".strip()[:2000])
 
 

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from grader.core import source
 from grader.course.importers.assignment import Assignment, Place, Test
@@ -42,14 +42,13 @@ def prepare_tests(assignment: Assignment) -> None:
         test.beside = any(map(_compares_identity, ast.walk(source.tree(test.code))))
 
 
-def checks_files(assignment: Assignment, own_modules: Collection[str]) -> dict[str, str]:
+def checks_files(assignment: Assignment) -> dict[str, str]:
     names = Names(assignment)
-    imports = [line for line in names.imports if re.split("[ .]", line)[1] not in own_modules]
     notebook = _call(
         "Notebook",
         assignment.tool,
         [part.name for part in assignment.parts if isinstance(part, Place)],
-        imports="\n".join(imports) or None,
+        imports="\n".join(names.imports) or None,
         redefined=names.redefined or None,
         read_only=assignment.read_only or None,
         seed=assignment.seed,

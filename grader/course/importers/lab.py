@@ -1,6 +1,7 @@
 """From another tool's notebook to the files of a lab."""
 
 import json
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,8 @@ from grader.files import write_whole
 
 # Both tools give a cell at least this long, and a lab's limit is for all between two tests.
 _SECONDS = 60
+# pandas draws with matplotlib, which the notebook need not import.
+_DRAWS = re.compile(r"%matplotlib|\.(plot|hist|boxplot)\b")
 _FIND_MODULES = 'import sys\n\nsys.path.append("data")'
 _NOTHING_TO_SOLVE = "# BEGIN SOLUTION\n# END SOLUTION\n# STARTER: # There is no code to write."
 
@@ -32,7 +35,7 @@ class Imported:
     files: dict[str, bytes]  # all but the checks
 
     def write(self, folder: Path) -> None:
-        checks = checks_files(self.assignment, _own_modules(self.files))
+        checks = checks_files(self.assignment)
         for name, content in (self.files | _encoded(checks)).items():
             write_whole(folder / name, content)
 
@@ -117,6 +120,8 @@ class _Writer:
         lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"seconds: {_SECONDS}"]
         trees = [source.tree(test.code) for test in self._assignment.tests]
         needed = {name for tree in trees for name, _ in imported_packages(tree)}
+        if any(map(_DRAWS.search, self._cells)):
+            needed.add("matplotlib")
         if packages := sorted(needed - _own_modules(self._files)):
             lines.append(f"packages: [{', '.join(packages)}]")
         return "\n".join(["---", *lines, "---"])

@@ -22,6 +22,7 @@ _LOST_SETTINGS = {
     "environment": "Packages come from the imports, at Pyodide's versions.",
     "plugins": "Plugins are not run.",
     "autograder_files": "Tests can read the files that they name, but the program cannot.",
+    "student_files": "One file of each student's is graded.",
     "points_possible": "Scores are not scaled.",
     "score_threshold": "There is no pass mark.",
     "pdf": "No PDF is made: staff read answers in the class report.",
@@ -114,7 +115,7 @@ class _Reader:
         elif _OLD_QUESTION.search(cell.text):
             problem = "This is Otter's format from before version 4."
             self._master.report(cell, problem, "Convert it to the format with raw cells.")
-        elif not cell.is_code and (boundary or (cell.cell_type == "raw" and "#" in cell.lines[0])):
+        elif _looks_like_an_edge(cell):
             problem = "This looks like the edge of a block, but is not one."
             fix = "Make it a raw cell that opens with a line such as `# BEGIN SOLUTION`."
             self._master.report(cell, problem, fix)
@@ -230,3 +231,10 @@ class _Reader:
 
 def _has_region(parts: list[str | Region]) -> bool:
     return any(isinstance(part, Region) for part in parts)
+
+
+def _looks_like_an_edge(cell: Cell) -> bool:
+    boundary = _BOUNDARY.match(cell.text)
+    if cell.is_code:
+        return bool(boundary and boundary[2].lower() in ("question", "tests"))
+    return bool(boundary) or (cell.cell_type == "raw" and "#" in cell.lines[0])

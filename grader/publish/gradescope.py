@@ -1,0 +1,26 @@
+"""A lab as a Gradescope autograder. `grader.marking.gradescope` is what then runs there."""
+
+import json
+import sys
+
+from grader.course.model import Lab
+from grader.publish import kit
+
+FORMAT = 1
+
+
+def autograder(lab: Lab, draw: str) -> bytes:
+    wheel_name, wheel = kit.own_wheel()
+    files = {
+        # A checkout on Windows may have given them line ends that Bash refuses.
+        name: (kit.SCRIPTS / name).read_text("utf-8").encode()
+        for name in ("setup.sh", "run_autograder")
+    }
+    files |= {
+        wheel_name: wheel,
+        "constraints.txt": kit.constraints(),
+        "python-version": "{}.{}\n".format(*sys.version_info).encode(),
+        "autograder.json": json.dumps({"format": FORMAT, "lab": lab.slug, "draw": draw}).encode(),
+    }
+    files |= kit.source_files(lab.folder, f"lab/{lab.slug}") | kit.runtime_files([lab.environment])
+    return kit.zipped(files)

@@ -1,0 +1,48 @@
+"""One file from which a machine with Python and no network builds and grades a course."""
+
+import json
+import platform
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from grader.course.model import Course
+from grader.errors import UserError
+from grader.publish import kit
+
+FORMAT = 1
+
+
+def pack(course: Course, python: str) -> bytes:
+    """A zip that Python can run. `python` is the other machine's version, such as "3.12"."""
+    name = course.folder.name
+    files = kit.source_files(course.folder, f"course/{name}")
+    for lab in course.labs:
+        if lab.folder != course.folder:
+            files |= kit.source_files(lab.folder, f"course/{name}/{lab.slug}")
+    facts = {
+        "format": FORMAT,
+        "course": name,
+        "python": python,
+        "system": f"{platform.system()} {platform.machine()}",
+    }
+    files |= kit.runtime_files(lab.environment for lab in course.labs) | _wheels(python)
+    files["pack.json"] = json.dumps(facts).encode()
+    files["__main__.py"] = (kit.SCRIPTS / "unpack.py").read_bytes()
+    return kit.zipped(files)
+
+
+def _wheels(python: str) -> dict[str, bytes]:
+    """Through pip, so that the user's mirror and proxy settings hold. No package code is run."""
+    name, wheel = kit.own_wheel()
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_bytes(wheel)
+        Path(folder, "constraints.txt").write_bytes(kit.constraints())
+        command = [sys.executable, "-I", "-m", "pip", "download", "--quiet", "--no-input"]
+        command += ["--only-binary=:all:", f"--python-version={python}", "-cconstraints.txt", name]
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            cause = "\n".join(done.stderr.strip().splitlines()[-5:])
+            raise UserError(f"pip could not get foldlab's dependencies:\n{cause}")
+        return {f"wheels/{path.name}": path.read_bytes() for path in Path(folder).glob("*.whl")}
