@@ -16,6 +16,10 @@ export function watchSaving(store: WorkStore, notebook: () => string): void {
     if (!failing) withdraw("storage");
     else if (!warned) {
       const actions = { [t("storage_download")]: () => download(`${lab.slug}.ipynb`, notebook()) };
+      // A browser that blocks third-party cookies denies storage to a frame, but not to a tab.
+      if (self !== top) {
+        actions[t("storage_own_tab")] = () => void open(location.href, "_blank", "noopener");
+      }
       notify({ topic: "storage", text: t("storage_failed"), problem: true, actions });
     }
     warned = failing;

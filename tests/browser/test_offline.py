@@ -1,6 +1,7 @@
 """Loading on a bad connection or none, and inside another site's frame."""
 
 import collections
+import json
 
 import pytest
 from playwright.sync_api import expect
@@ -21,6 +22,9 @@ def network(host):
 def profile(playwright, launch_options, tmp_path):
     """On disk: a private one has a tiny HTTP cache, and gives other sites' frames no storage."""
     folder = tmp_path / "profile"
+    (folder / "Default").mkdir(parents=True)
+    allow_third_parties = {"cookie_controls_mode": 0, "block_third_party_cookies": False}
+    (folder / "Default" / "Preferences").write_text(json.dumps({"profile": allow_third_parties}))
     with playwright.chromium.launch_persistent_context(folder, **launch_options) as context:
         context.set_default_timeout(PATIENCE_MS)
         yield context
@@ -114,17 +118,34 @@ def test_the_policy_blocks_inline_scripts_and_other_origins(browser, small_site,
         assert elsewhere.requests == []
 
 
-def test_the_page_works_in_another_sites_frame(profile, small_site, tmp_path):
-    allowed = "allow-scripts allow-same-origin allow-downloads"
-    (tmp_path / "index.html").write_text(
+@pytest.fixture
+def lms(small_site, tmp_path):
+    """The address of another site, which shows a lab in a frame."""
+    allowed = "allow-scripts allow-same-origin allow-downloads allow-popups"
+    (tmp_path / "lms").mkdir()
+    (tmp_path / "lms" / "index.html").write_text(
         f'<iframe src="{small_site}a-sums/" sandbox="{allowed}" width="900" height="600"></iframe>'
     )
-    with Host(tmp_path) as lms:
-        page = profile.new_page()
-        page.goto(lms.url.replace("127.0.0.1", "localhost"))
-        frame = page.frame_locator("iframe")
-        frame.get_by_role("textbox", name="Your code").fill(ANSWER)
-        frame.get_by_role("button", name="Check").click()
-        expect(frame.locator("#total")).to_have_text("2 / 2")
-        page.reload()
-        expect(frame.get_by_role("textbox", name="Your code")).to_contain_text("largest = 3")
+    with Host(tmp_path / "lms") as host:
+        yield host.url.replace("127.0.0.1", "localhost")
+
+
+def test_the_page_works_in_another_sites_frame(profile, lms):
+    page = profile.new_page()
+    page.goto(lms)
+    frame = page.frame_locator("iframe")
+    frame.get_by_role("textbox", name="Your code").fill(ANSWER)
+    assert frame.locator("#saved").inner_text() == "Saved"
+    frame.get_by_role("button", name="Check").click()
+    expect(frame.locator("#total")).to_have_text("2 / 2")
+    page.reload()
+    expect(frame.get_by_role("textbox", name="Your code")).to_contain_text("largest = 3")
+
+
+def test_a_frame_that_is_denied_storage_offers_a_tab_that_has_it(device, lms):
+    page = device.new_page()
+    page.goto(lms)
+    with device.expect_page() as opened:
+        page.frame_locator("iframe").get_by_role("button", name="Open in a tab").click()
+    opened.value.get_by_role("textbox", name="Your code").fill(ANSWER)
+    expect(opened.value.locator("#saved")).to_have_text("Saved")
