@@ -24,6 +24,8 @@ from grader.runtime.snapshot import take_snapshot
 # Raise these when the code that makes a layer, or a snapshot, changes what it makes.
 _LAYER_FORMAT = 1
 _SNAPSHOT_FORMAT = 1
+# What depends on these imports them anyway, so labs share a snapshot whether or not they do too.
+_IMPLIED_IMPORTS = {"matplotlib", "numpy", "pandas", "scipy"}
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,8 @@ def prepare(environment: Environment, start: Start = "snapshot") -> Image:
 def _prepare(environment: Environment, start: Start, cache: Path) -> Image:
     shipped = catalog.shipped_packages(environment)
     preloaded = catalog.preloaded_packages(environment)
-    imports = sorted(
-        environment.imports & {module for package in preloaded for module in package.imports}
-    )
+    provided = {module for package in preloaded for module in package.imports}
+    imports = sorted((environment.imports | _IMPLIED_IMPORTS) & provided)
     warm_up = {"imports": imports, "lean": start == "lean snapshot" and "sklearn" in imports}
 
     def make_snapshot() -> Snapshot:

@@ -15,7 +15,11 @@ from grader.runtime.process import DenoProcess, Lost, RestoreFailed, Vanished
 RUN_SECONDS = 60.0
 _MOST_LOSSES = 8
 # Importing one of these costs more than a whole check, so a program that does gets a snapshot.
-_HEAVY_IMPORT = re.compile(r"^[ \t]*(?:import|from) +(pandas|matplotlib|seaborn)\b", re.MULTILINE)
+_HEAVY_IMPORTS = {
+    "matplotlib": re.compile(r"(import|from) +matplotlib|Display\.from_"),
+    "pandas": re.compile(r"(import|from) +pandas|as_frame *= *True"),
+    "seaborn": re.compile(r"(import|from) +seaborn"),
+}
 
 
 class Sandbox:
@@ -86,7 +90,7 @@ class Sandbox:
 
 
 def _with_heavy_imports(environment: Environment, code: str) -> Environment:
-    wanted = set(_HEAVY_IMPORT.findall(code)) - environment.imports
+    wanted = {name for name, sign in _HEAVY_IMPORTS.items() if sign.search(code)}
     if not wanted:
         return environment
     shipped = {package.name for package in catalog.shipped_packages(environment)}

@@ -73,8 +73,8 @@ async function check(learner: Isolate, checker: Isolate, request: Request): Prom
       learner.guest.call({ type: "call", name: "serve", payload: notice.payload })
         .then((reply) => checker.mailbox.put(reply))
         .catch(lost.reject);
-      return;
     }
+    if (notice.type !== "event") return;
     const event: Event = JSON.parse(notice.event);
     if (event.type === "checkpoint") tell({ at: at = event.at, step: true });
   };

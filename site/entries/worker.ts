@@ -17,6 +17,8 @@ const Download = globalThis.XMLHttpRequest;
 
 let call: (name: string, payload: Uint8Array) => Uint8Array;
 let dump: () => Uint8Array;
+// A slow connection is not the program's fault, so the alarm's clock leaves this out.
+let downloadingMs = 0;
 
 function report(fault: Fault, error: unknown): void {
   send({ type: "fault", fault, detail: `${error}\n${(error as Error)?.stack ?? ""}` });
@@ -28,6 +30,8 @@ function fail(fault: Fault, error: unknown): never {
 }
 
 function download(folder: string, blob: string): Uint8Array {
+  const start = performance.now();
+  send({ type: "downloading", active: true });
   try {
     const request = new Download();
     request.open("GET", `${folder}${blob}.bin`, false);
@@ -37,6 +41,9 @@ function download(folder: string, blob: string): Uint8Array {
     return gunzipSync(new Uint8Array(request.response));
   } catch (error) {
     fail("download", error);
+  } finally {
+    downloadingMs += performance.now() - start;
+    send({ type: "downloading", active: false });
   }
 }
 
@@ -44,7 +51,7 @@ async function start(kit: Kit, { supply, isolated = false, recording }: Role): P
   lockDown();
   const mailbox = typeof supply === "string" ? undefined : new Mailbox(supply);
   const recorder = recording ? new Recorder() : undefined;
-  const now = () => mailbox?.clock ?? performance.now();
+  const now = () => mailbox?.clock ?? performance.now() - downloadingMs;
   const ask = (message: FromWorker) => (send(message), mailbox!.take());
 
   const [pyodide, module] = await boot(

@@ -15,7 +15,7 @@ export class GuestFault extends Error {
   }
 }
 
-export type Notice = Extract<FromWorker, { type: "event" | "need" | "exchange" }>;
+export type Notice = Extract<FromWorker, { type: "event" | "need" | "downloading" | "exchange" }>;
 
 export class Guest {
   onNotice: (notice: Notice) => void = () => {};

@@ -72,15 +72,19 @@ export class Interpreter {
       const stop = () => guest.end(signal.reason);
       let at = "";
       let timer: ReturnType<typeof setTimeout> | undefined;
+      const restartTimer = (running: boolean) => {
+        clearTimeout(timer);
+        if (running && request.kind === "check") {
+          timer = setTimeout(() => guest.end(overdue), hardLimitMs(request.seconds));
+        }
+      };
       guest.onNotice = (notice) => {
+        if (notice.type === "downloading") restartTimer(!notice.active);
         if (notice.type !== "event") return;
         const event: Event = JSON.parse(notice.event);
         if (event.type !== "checkpoint") return onOutput(event);
         at = event.at;
-        clearTimeout(timer);
-        if (request.kind === "check") {
-          timer = setTimeout(() => guest.end(overdue), hardLimitMs(request.seconds));
-        }
+        restartTimer(true);
       };
       signal.addEventListener("abort", stop);
       try {

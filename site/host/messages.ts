@@ -49,6 +49,7 @@ export type FromWorker =
   | { type: "fault"; fault: Fault; detail: string }
   | { type: "event"; event: string }
   | { type: "need"; blob: string }
+  | { type: "downloading"; active: boolean }
   | { type: "exchange"; payload: Uint8Array };
 
 export const encodeJson = (value: unknown) => new TextEncoder().encode(JSON.stringify(value));

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -61,3 +62,15 @@ def test_a_failed_restore_costs_only_time(device, publish, host, part):
     expect(lab.run(RIGHT + HOW_STARTED)).to_have_text("plain")
     assert set(lab.check().values()) == {"passed"}
     expect(lab.page.locator("#retry")).to_be_hidden()
+
+
+def test_a_slow_download_does_not_use_up_the_time_limit(device, publish, host):
+    lab = LabPage(device.new_page(), f"{publish(LAB, 'slow-line')}averages/")
+    lab.wait_until_idle()
+    delays = [6]  # past both the soft and the hard limit
+    host.drops = lambda path: bool(delays and path.endswith(".bin") and time.sleep(delays.pop()))
+    try:
+        assert set(lab.check(f"import wave\n{RIGHT}").values()) == {"passed"}
+    finally:
+        host.drops = lambda path: False
+    assert not delays
