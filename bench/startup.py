@@ -87,7 +87,7 @@ def wait_until_quiet(link: Link) -> None:
 def tab_megabytes() -> float:
     processes = psutil.Process().children(recursive=True)
     tabs = [each for each in processes if "--type=renderer" in " ".join(each.cmdline())]
-    return max(each.memory_info().rss for each in tabs) / 1e6
+    return float(max(each.memory_info().rss for each in tabs) / 1e6)
 
 
 def measure_visits(
@@ -122,7 +122,7 @@ def measure_visits(
 
 def measure_work(page: Page, program: str, figures: Figures) -> None:
     def press(button: str, times: int) -> float:
-        return statistics.median(page.evaluate(f"press('{button}')") for _ in range(times))
+        return statistics.median(float(page.evaluate(f"press('{button}')")) for _ in range(times))
 
     press("check", 10)
     figures["tab after 10 Checks, MB"].append(tab_megabytes())
