@@ -35,14 +35,20 @@ const seen = (test) => new Promise((resolve) => {
   observer.observe(document, {subtree: true, childList: true, attributes: true});
 });
 window.editable = seen(() => document.querySelector("#editor [role=textbox]"));
-window.printed = seen(() => document.querySelector("#output, #stock")?.textContent.includes("0.97"));
-window.press = async (id, then) => {
+window.printed = seen(() => /0[.]9/.test(document.querySelector("#output, #stock")?.textContent));
+window.press = async (id) => {
   const state = document.querySelector("#python-state").dataset;
   const start = performance.now() / 1000;
   const idle = seen(() => state.state === "ready");
   document.getElementById(id).click();
-  if (then) setTimeout(() => document.getElementById(then).click());
   return (await idle)[0] - start;
+};
+window.stopAndRun = async () => {
+  const start = performance.now() / 1000;
+  const again = seen(() => document.querySelector("#output").textContent.includes("again"));
+  await press("stop");
+  document.getElementById("run").click();
+  return (await again)[0] - start;
 };
 """
 
@@ -135,8 +141,8 @@ def measure_work(page: Page, program: str, figures: Figures) -> None:
     type_program(page, "while True: pass")
     page.evaluate("document.getElementById('run').click()")
     time.sleep(0.5)
-    type_program(page, "pass")
-    figures["Stop and an empty Run, s"].append(page.evaluate("press('stop', 'run')"))
+    type_program(page, "print('again')")
+    figures["Stop to the next output, s"].append(page.evaluate("stopAndRun()"))
 
 
 def main() -> None:
