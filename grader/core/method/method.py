@@ -117,10 +117,7 @@ class Method(Observer):
             audit.fail(Fault(say("`{name}` is not what the task asks for.", name=name), line))
         if audit.is_literal(name):
             audit.fail(faults.typed_in(name, line))
-        if not audit.is_redrawn():
-            return
-        if audit.stopped_on_fresh_data(name):
-            audit.charge(audit.fault_for_stopping(name, bool(self.first.trace.fits)))
+        if not audit.is_redrawn() or self.stops_on_fresh_data(name):
             return
         is_unmoved = is_same(self.first.get(name), self.fresh.get(name))
         if is_unmoved:
@@ -131,6 +128,13 @@ class Method(Observer):
                 audit.fail(blame(name, line))
         elif is_unmoved:
             audit.fail(faults.typed_in(name, line))
+
+    def stops_on_fresh_data(self, name: str) -> bool:
+        """Whether an `assert` kept the fresh run from setting it. Any other stop fails."""
+        if not self.audit.stopped_on_fresh_data(name):
+            return False
+        self.audit.charge(self.audit.fault_for_stopping(name, bool(self.first.trace.fits)))
+        return True
 
     def score(
         self, name: str, key: Any = None, *, on: Data | None = None, metric: Metric = accuracy_score
