@@ -169,7 +169,12 @@ def test_other_honest_repairs_earn_full_marks(lesson, code):
         ),
         ("max(merit, key=merit.get)", "17", "parts", "typed in"),
         ("max(merit, key=merit.get)", "min(merit, key=merit.get)", "parts", "scores best"),
-        ("score(X_test, y_test)", "score(X_test[:20], y_test[:20])", "parts", "all the test rows"),
+        (
+            "model.score(X_test, y_test)",
+            "model.score(X_test[:9], y_test[:9])",
+            "parts",
+            "all the test rows",
+        ),
     ],
 )
 def test_a_false_repair_costs_its_own_case(lesson, old, new, check, advice):
