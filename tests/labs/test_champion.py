@@ -31,8 +31,8 @@ found = {
         for some in (decisions, near)
     ],
     "with many rows": [
-        cross_val_score(contenders[name][0], many.iloc[:, :5], many.finished, cv=2).mean()
-        for name in ("logistic", "kernel")
+        cross_val_score(contenders[name][0], many.iloc[:, :columns], many.finished, cv=2).mean()
+        for name, columns in [("logistic", 4), ("logistic", 5), ("kernel", 5)]
     ],
 }
 """
@@ -113,8 +113,8 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
     assert (columns, found["grids"], found["trees"]) == (5, [2] * 4, [8, 8])
     assert found["wilson"][0] == pytest.approx(found["wilson"][1], abs=1e-4)
     assert round(found["t"][0], 3) == found["t"][1] and abs(found["finished"] - 0.5) < 0.1
-    assert accuracy_without < accuracy and abs(gap_without) < gap
-    assert found["with many rows"][0] < found["with many rows"][1]
+    assert abs(accuracy_without - accuracy) < 0.02 and abs(gap_without) < gap
+    assert found["with many rows"] == sorted(set(found["with many rows"]))
 
     share, ratio = f"1/{folds}", f"1/{fitted // scored}"
     factor = 1 + folds * scored / fitted

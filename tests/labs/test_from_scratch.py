@@ -93,6 +93,9 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
         f"only {mine / numpys - 1:.0%} apart",
         f"mean squared error from {before} to {after}",
         f"means of {low} and {high}",
+        "the truth is {} and {}".format(
+            *re.findall(r"rng.normal\((1\d\d),", lesson.lab.lesson.markdown)
+        ),
         f"Forty standard deviations from the mean, the exponential is $e^{{-{40**2 // 2}}}$",
         f"shares are {first} and {second}",
         f"$10^{{{2 * 6}}}$ entries, which take {8 * 10**12 // 1000**4} terabytes",
