@@ -155,7 +155,8 @@ class Audit(Runs):
             "The model's input is prepared with figures that come partly from the test rows. "
             "Work out such figures (means, ranges, correlations) from training rows only."
         )
-        return Fault(message, syntax.statistic_line(self.grading.tree, line, moved))
+        line = syntax.statistic_line(self.grading.tree, line, moved)
+        return Fault(message, line, learned_from=self.first.sealed)
 
     def outside_the_folds(self, evaluation: Evaluation) -> Fault | None:
         lesson = leaks.learned_from_held_out(self.first, evaluation)
@@ -172,7 +173,8 @@ class Audit(Runs):
             "The data is scaled with figures from rows that are later held out for scoring. Put "
             "a scaler in a pipeline with the model, so that it learns from each fit's own rows."
         )
-        return Fault(message, syntax.statistic_line(self.grading.tree, lesson.step.line, ()))
+        line = syntax.statistic_line(self.grading.tree, lesson.step.line, ())
+        return Fault(message, line, learned_from=lesson.rows)
 
     def peeking(
         self, run: Observed, allowed: int, final: str | None, excused: Collection[Use] = ()

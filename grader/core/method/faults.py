@@ -1,9 +1,9 @@
 """A mistake in method, and the wording of those that several tools can find."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from grader.core.messages import Message, say
-from grader.core.method.trace import Event
+from grader.core.method.trace import Event, Mask
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Fault:
     message: Message
     line: int | None
     event: Event | None = None  # the step to mark in the picture
+    learned_from: Mask | None = field(default=None, compare=False)  # if no step shows the rows
 
 
 def at(event: Event, message: Message) -> Fault:

@@ -10,7 +10,7 @@ from grader.core.messages import Message, say
 from grader.core.method.evaluations import Evaluation
 from grader.core.method.faults import Fault
 from grader.core.method.observed import Observed
-from grader.core.method.trace import Event, Fit, Mask, Use, View
+from grader.core.method.trace import Event, Fit, Mask, Use
 from grader.core.protocol import Picture, Span, Step
 
 _MAX_FOLDS = 10
@@ -57,14 +57,14 @@ class _Bar:
         ends = round(float(start / self._total), 4), round(float((start + length) / self._total), 4)
         return {"start": ends[0], "end": ends[1], "role": role}
 
-    def place(self, view: View, role: Role) -> list[Span]:
-        edges = np.flatnonzero(np.diff(view.mask[self._order], prepend=False, append=False))
+    def place(self, rows: Mask, role: Role) -> list[Span]:
+        edges = np.flatnonzero(np.diff(rows[self._order], prepend=False, append=False))
         if len(edges) <= 2 * _MAX_STRETCHES:
             return [self._span(start, end - start, role) for start, end in edges.reshape(-1, 2)]
         # Scattered rows are gathered within each part: fitted ones first, scored ones last.
         spans, start = [], 0
         for part in self._parts:
-            if count := int(np.count_nonzero(view.mask[part])):
+            if count := int(np.count_nonzero(rows[part])):
                 offset = len(part) - count if role == "score" else 0
                 spans.append(self._span(start + offset, count, role))
             start += len(part)
@@ -88,7 +88,7 @@ def lay_out(run: Observed, faults: Sequence[Fault], notes: list[Message]) -> Pic
     bar = _Bar(run)
     rows = sorted(_rows(run, bar), key=lambda row: min(event.number for event in row.events))
     for fault in faults:
-        _mark(rows, fault)
+        _mark(rows, fault, bar)
     shown = [row for number, row in enumerate(rows) if number < _MAX_STEPS or row.fault]
     if len(shown) < len(rows):
         notes = [
@@ -101,11 +101,12 @@ def lay_out(run: Observed, faults: Sequence[Fault], notes: list[Message]) -> Pic
     return {"bar": bar.spans, "steps": steps, "notes": notes}
 
 
-def _mark(rows: list[_Row], fault: Fault) -> None:
+def _mark(rows: list[_Row], fault: Fault, bar: _Bar) -> None:
     free = [row for row in rows if row.fault is None and row.line == fault.line]
     row = next((row for row in free if fault.event in row.events), free[-1] if free else None)
     if row is None:
-        row = _Row([], say("Your own calculation"), fault.line)
+        spans = [] if fault.learned_from is None else bar.place(fault.learned_from, "fit")
+        row = _Row([], say("Your own calculation"), fault.line, spans)
         later = (at for at, other in enumerate(rows) if (other.line or 0) > (fault.line or np.inf))
         rows.insert(next(later, len(rows)), row)
     row.fault = fault.message
@@ -116,7 +117,11 @@ def _rows(run: Observed, bar: _Bar) -> Iterator[_Row]:
         sizes = len(split.view.rows), len(split.held.rows)
         label = say("Split into {kept} and {held} rows", kept=sizes[0], held=sizes[1])
         is_main = split.held.is_exactly(run.sealed)
-        spans = [] if is_main else bar.place(split.view, "fit") + bar.place(split.held, "score")
+        spans = (
+            []
+            if is_main
+            else bar.place(split.view.mask, "fit") + bar.place(split.held.mask, "score")
+        )
         yield _Row([split], label, split.line, spans)
 
     validations: dict[Hashable, list[Evaluation]] = {}
@@ -146,7 +151,7 @@ def _rows(run: Observed, bar: _Bar) -> Iterator[_Row]:
                 times=len(some),
             )
         )
-        yield _Row(some, label, some[0].line, bar.place(some[0].view, "fit"))
+        yield _Row(some, label, some[0].line, bar.place(some[0].view.mask, "fit"))
 
     uses: dict[Hashable, list[Use]] = {}
     for use in run.trace.uses:
@@ -159,7 +164,7 @@ def _rows(run: Observed, bar: _Bar) -> Iterator[_Row]:
             if models == 1
             else say("Score {models} models on {rows} rows", models=models, rows=count)
         )
-        yield _Row(group, label, group[0].line, bar.place(group[0].view, "score"))
+        yield _Row(group, label, group[0].line, bar.place(group[0].view.mask, "score"))
 
 
 def _fold_rows(alike: list[Evaluation], bar: _Bar) -> Iterator[_Row]:
@@ -175,5 +180,5 @@ def _fold_rows(alike: list[Evaluation], bar: _Bar) -> Iterator[_Row]:
             held=len(fold.held.rows),
             models=len(alike),
         )
-        spans = bar.place(fold.kept, "fit") + bar.place(fold.held, "score")
+        spans = bar.place(fold.kept.mask, "fit") + bar.place(fold.held.mask, "score")
         yield _Row(events, label, alike[0].line, spans)
