@@ -178,7 +178,7 @@ def _concatenated(files: Mapping[str, bytes], **options: Any) -> Any:
     import pandas as pd
 
     frames = {path: pd.read_csv(io.BytesIO(content), **options) for path, content in files.items()}
-    return pd.concat(frames, names=["file", "row"])
+    return pd.concat(frames, names=["file"]).rename_axis(index={None: "row"})
 
 
 @lru_cache(maxsize=32)
@@ -186,6 +186,13 @@ def _read(
     contents: tuple[tuple[str, bytes], ...], target: str | None, ignore: tuple[str, ...]
 ) -> Table:
     frame = _concatenated(dict(contents))
+    if missing := [name for name in ignore if name not in frame]:
+        raise ValueError(
+            f"{contents[0][0]} has no column {missing[0]!r}. Read as comma-separated text with "
+            f"a header on line 1, its columns are {list(frame)}."
+        )
+    if frame.empty:
+        raise ValueError(f"{contents[0][0]} has no rows.")
     labels = frame[target].to_numpy() if target else None
     return Table(frame.drop(columns=list(ignore)), labels, frame, dict(contents))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grader.core.messages import say
-from grader.core.method import faults
+from grader.core.method import faults, syntax
 from grader.core.method.audit import Audit
 from grader.core.method.evaluations import Evaluation
 from grader.core.method.faults import Fault
@@ -183,6 +183,9 @@ class Selection:
     def _is_chosen_by_peeking(self) -> bool:
         if self.look_fault is None:
             return False
+        choice_line = self._audit.line_of(self._task.choice)
+        if syntax.feeds(self._audit.grading.tree, self.look_fault.line, choice_line):
+            return True
         runs = self._audit.first, self._audit.fresh
         return self._audit.moves_in_swap(self._task.choice) or all(map(self._wins_on_sealed, runs))
 
@@ -214,13 +217,13 @@ class Selection:
         return audit.chosen_from_sealed(task.choice) or audit.chosen_from_sealed(task.model)
 
     def _charged_looks(self, run: Observed) -> set[Use]:
-        """Cross-validation on all the rows is charged with the scores that it gave."""
+        """Cross-validation on the wrong rows is charged with the scores that it gave."""
         lines = {source.line for source in self.sources(run)} if self.scores_fault else set()
         return {
             use
             for evaluation in run.evaluations
             if len(evaluation.folds) > 1 and evaluation.line in lines
-            if any(fold.held.holds(run.training) for fold in evaluation.folds)
+            if any(fold.kept.holds(run.sealed) for fold in evaluation.folds)
             for use in evaluation.uses
         }
 

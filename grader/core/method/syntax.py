@@ -77,7 +77,7 @@ def _word(node: ast.AST) -> str:
 
 def feeds(tree: ast.Module, source: int | None, line: int | None) -> bool:
     """Whether the code on `line` depends on something that is assigned on line `source`."""
-    return any(_covers(node, source) for node in _feeding(tree, line))
+    return source == line or any(_covers(node, source) for node in _feeding(tree, line))
 
 
 def _covers(node: ast.stmt, line: int | None) -> bool:
