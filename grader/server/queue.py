@@ -15,6 +15,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from grader.core.plan import error_report
 from grader.core.protocol import Report
+from grader.files import sha256
 from grader.marking.choice import Choice, read_choice
 from grader.marking.cluster import ClusterLost
 from grader.marking.jobs import Workers
@@ -26,7 +27,9 @@ from grader.server.logs import log
 from grader.server.models import QUEUED, Account, Attempt, AuditEntry, Outcome, Upload
 
 REGRADE_TURN = 2**30
-"""Regrades go after every new hand-in."""
+"""Regrades have turns from here up, and so go after every new hand-in."""
+
+_LAST_TURN = 2**31 - 1
 
 _IDLE_SECONDS = 5
 _PAUSE_SECONDS = 2
@@ -36,7 +39,7 @@ _PAUSE_SECONDS = 2
 class _Running:
     scheme: Scheme
     choice: Choice
-    report: Future[Report] | None  # None for a file that cannot be read
+    report: Future[Report] | Future[Report | None]  # None for a file that cannot be read
 
 
 class GradingQueue:
@@ -71,7 +74,8 @@ class GradingQueue:
                 if lab != everything_in:
                     outdated = Attempt.scheme != stamp(scheme)
                     which.append(outdated | (Attempt.status == "grader_error"))
-                queued = update(Attempt).where(*which).values(turn=REGRADE_TURN)
+                # The newest first, since those are the ones that count.
+                queued = update(Attempt).where(*which).values(turn=_LAST_TURN - Attempt.id)
                 count = session.connection().execute(queued).rowcount
                 if count or lab == everything_in:
                     action = (
@@ -114,27 +118,34 @@ class GradingQueue:
         )
         with self._database.reading() as session:
             for attempt_id, lab, name in session.execute(waiting).all():
-                choice = read_choice(name, session.get_one(Upload, attempt_id).content)
-                report = None
-                if choice.work:
-                    report = self._workers.submit(schemes[lab].job(choice.work.code))
-                    report.add_done_callback(self.wake)
-                else:
-                    self.wake()
-                self._running[attempt_id] = _Running(schemes[lab], choice, report)
+                content = session.get_one(Upload, attempt_id).content
+                self._running[attempt_id] = self._start(schemes[lab], name, content)
+
+    def _start(self, scheme: Scheme, name: str, content: bytes) -> _Running:
+        report: Future[Report | None] = Future()
+        try:
+            choice = read_choice(name, content)
+        except Exception as error:  # one file must not hold up all those behind it
+            choice = Choice(name, sha256(content), None)
+            report.set_exception(error)
+        else:
+            report.set_result(None)
+        started = self._workers.submit(scheme.job(choice.work.code)) if choice.work else report
+        started.add_done_callback(self.wake)
+        return _Running(scheme, choice, started)
 
     def _record_finished(self) -> None:
         for attempt_id, running in list(self._running.items()):
-            if running.report and not running.report.done():
+            if not running.report.done():
                 continue
             try:
-                report = running.report.result() if running.report else None
+                report = running.report.result()
             except (ClusterLost, CancelledError):
                 del self._running[attempt_id]
                 raise
             except Exception as error:
-                log("worker_failed", logging.ERROR, trace=True)
-                report = error_report(running.scheme.plan, f"The worker failed: {error}")
+                log("grading_failed", logging.ERROR, trace=True)
+                report = error_report(running.scheme.plan, f"Grading failed: {error}")
             with self._recording:
                 current = self._labs.schemes.get(running.scheme.lab)
                 if current and stamp(current) == stamp(running.scheme):

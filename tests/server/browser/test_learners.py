@@ -1,0 +1,134 @@
+from playwright.sync_api import expect
+
+from tests.browser.pages import accessibility_faults
+from tests.marking.samples import LAB, RIGHT
+from tests.server.browser.pages import ServicePage
+from tests.server.running import Server, foldlab
+
+SUBMISSIONS = "**/api/labs/averages/submissions"
+
+
+def lab_of(server):
+    return f"{server.url}averages/"
+
+
+def test_a_hand_in_made_offline_arrives_once_though_its_receipt_is_lost(server, device):
+    learner = server.learner()
+    lab = ServicePage(device, lab_of(server), learner)
+    assert "token" not in lab.page.url
+    lab.write(RIGHT)
+    device.set_offline(True)
+    lab.hand_in()
+    expect(lab.panel).to_contain_text("Not handed in yet")
+    assert accessibility_faults(lab.page) == []
+    lab.write("an edit after handing in")
+    lab.page.close()
+    assert learner.history()["submissions"] == []
+
+    def lose_the_answer(route):
+        if route.request.method != "POST":
+            return route.continue_()
+        parcel = route.request.frame.evaluate(
+            "JSON.parse(Object.entries(localStorage).find(([k]) => k.includes('outbox'))[1])"
+        )
+        key = {"Idempotency-Key": route.request.headers["idempotency-key"]}
+        assert learner.post(parcel["notebook"], headers=key).status_code == 202
+        return route.abort()
+
+    device.set_offline(False)
+    device.route(SUBMISSIONS, lose_the_answer)
+    lab = ServicePage(device, lab_of(server))
+    expect(lab.panel).to_contain_text("Not handed in yet")
+    device.unroute(SUBMISSIONS)
+    second_tab = ServicePage(device, lab_of(server))
+    expect(second_tab.attempts).to_contain_text("5 / 5")
+    expect(lab.panel).not_to_contain_text("Not handed in yet")
+    assert len(learner.history()["submissions"]) == 1
+
+
+def test_work_follows_a_learner_and_a_conflict_loses_neither_copy(server, new_device):
+    learner, away = server.learner(), new_device()
+    home = ServicePage(new_device(), lab_of(server), learner)
+    home.page.locator("[data-written]").fill("From home")
+    home.check(RIGHT)
+    home.wait_until_synced()
+
+    front = away.new_page()
+    front.goto(f"{server.url}#token={learner.token}")
+    expect(front.locator(".lab-state")).to_contain_text("5 / 5")
+    front.close()
+    laptop = ServicePage(away, lab_of(server))
+    assert laptop.code == RIGHT
+    laptop.page.locator("[data-written]").fill("Reworded")
+    laptop.save("second = 2")
+    home.come_back()
+    expect(home.notices).to_contain_text("Newer code from your other device")
+    assert home.code == "second = 2"
+    expect(home.page.locator("[data-written]")).to_have_value("Reworded")
+
+    away.set_offline(True)
+    laptop.write("older_and_offline = 3")
+    home.save("newer = 4")
+    away.set_offline(False)
+    expect(laptop.notices).to_contain_text("You changed this code on two devices")
+    assert laptop.code == "newer = 4"
+    laptop.notices.get_by_role("button", name="Earlier versions").click()
+    laptop.page.get_by_role("dialog").get_by_text("Before it was replaced").first.click()
+    expect(laptop.page.get_by_role("dialog")).to_contain_text("older_and_offline = 3")
+    assert learner.http.get("/api/labs/averages/work").json()["work"]["code"] == "newer = 4"
+
+
+def test_two_learners_on_one_device_never_get_each_others_work(server, device):
+    first, second = server.learner(), server.learner()
+    lab = ServicePage(device, lab_of(server))
+    lab.sign_in("not a token")
+    expect(lab.panel.get_by_role("alert")).to_contain_text("does not work here")
+    lab.sign_in(f" {server.url}#token={first.token} ")
+    lab.save("first = 1")
+
+    lab.page.goto(f"{lab_of(server)}#token={second.token}")
+    expect(lab.page.get_by_role("dialog")).to_contain_text(f"signs you in as {second.student}")
+    lab.page.get_by_role("dialog").get_by_role("button", name="Sign in").click()
+    expect(lab.panel).to_contain_text(f"Signed in as {second.student}")
+    lab.wait_until_synced()
+    assert "first" not in lab.code + second.http.get("/api/labs/averages/work").text
+
+    lab.write("second = 2")
+    lab.button("Sign out").click()
+    expect(lab.panel.get_by_label("Your token or link")).to_be_visible()
+    assert "second" not in lab.code
+    assert "second = 2" in second.http.get("/api/labs/averages/work").text
+    lab.sign_in(first.token)
+    expect(lab.editor).to_have_text("first = 1")
+
+    foldlab("admin", "revoke", first.student, "--data", server.data, check=True)
+    lab.come_back()
+    expect(lab.notices).to_contain_text("You were signed out")
+    assert lab.code == "first = 1"
+
+
+def test_a_limit_is_shown_and_a_refused_hand_in_can_be_downloaded(server, staff, device):
+    learner = server.learner()
+    staff.set_rules(max_attempts="1")
+    learner.graded(RIGHT)
+    lab = ServicePage(device, lab_of(server), learner)
+    expect(lab.panel).to_contain_text("Attempts used: 1 of 1")
+    lab.write("one_too_many = 1")
+    lab.hand_in()
+    lab.page.get_by_role("dialog").get_by_role("button", name="Hand in").click()
+    expect(lab.panel).to_contain_text("was not accepted. You have used all your attempts.")
+    assert "one_too_many" in lab.download(lab.button("Download my work").click).read_text()
+
+
+def test_a_site_hosted_elsewhere_hands_in_only_if_it_is_listed(host, device, tmp_path):
+    with Server(LAB, tmp_path / "data", "--allow-origin", f"{host.url}any/page.html") as server:
+        learner = server.learner()
+        foldlab("build", LAB, "-o", host.folder / "away", "--server", server.url, check=True)
+        lab = ServicePage(device, f"{host.url}away/averages/", learner)
+        lab.write(RIGHT)
+        lab.hand_in()
+        expect(lab.attempts).to_contain_text("5 / 5")
+
+        unlisted = ServicePage(device, f"http://localhost:{host.server_port}/away/averages/")
+        unlisted.sign_in(learner.token)
+        expect(unlisted.panel).to_contain_text("The server cannot be reached")

@@ -1,0 +1,70 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.errors import UserError
+from grader.server import limits
+from grader.server.database import Database
+from grader.server.hand_ins import HandIn, accept
+from grader.server.models import LEARNER, Account, Extension, LabRules, now
+from grader.server.rules import extended
+from grader.server.web.forms import Form
+
+
+def day(number):
+    return number and datetime(2031, 3, number, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("due", "closes", "granted", "expected"),
+    [
+        (10, 12, 15, (15, 17)),
+        (10, 12, 5, (10, 12)),
+        (10, None, 15, (15, None)),
+        (None, 12, 15, (None, 15)),
+        (None, None, 15, (None, None)),
+    ],
+)
+def test_an_extension_never_leaves_a_learner_worse_off(due, closes, granted, expected):
+    rules = LabRules(due_at=day(due), closes_at=day(closes))
+    terms = extended(rules, Extension(due_at=day(granted), extra_attempts=2))
+    assert (terms.due_at, terms.closes_at, terms.max_attempts) == (*map(day, expected), None)
+
+
+def test_a_deadline_in_an_hour_that_repeats_is_the_later_one():
+    due = Form({"due": "2031-10-26T02:30"}).time("due", "Due", "Europe/Berlin")
+    assert due.utcoffset() == timedelta(hours=1)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text() | st.floats().map(str) | st.datetimes().map(lambda time: time.isoformat()[:16]))
+def test_any_field_gives_a_value_or_an_error_that_names_it(text):
+    form = Form({"x": text})
+    for read in (
+        lambda: form.count("x", "Label"),
+        lambda: (time := form.time("x", "Label", "Pacific/Kiritimati")) and time.timestamp(),
+    ):
+        try:
+            assert 0 <= (read() or 0) < 2**33
+        except UserError as error:
+            assert str(error).startswith("Label: ")
+
+
+def test_one_learner_can_fill_neither_the_queue_nor_the_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_BYTES_PER_LEARNER", 1000)
+    with Database.open(tmp_path) as database:
+        with database.writing() as session:
+            session.add(Account(id=1, role=LEARNER, login="s1"))
+
+        def hand_in(size):
+            return accept(database, 1, HandIn("lab", "lab.py", b" " * size, now()))
+
+        hand_in(900)
+        with pytest.raises(limits.Refusal, match="together may take up"):
+            hand_in(101)
+        for _ in range(limits.MAX_WAITING_PER_LEARNER - 1):
+            hand_in(1)
+        with pytest.raises(limits.Refusal, match="60 of your hand-ins wait"):
+            hand_in(1)
