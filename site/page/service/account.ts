@@ -34,6 +34,8 @@ export function needsConsent({ student }: Account): boolean {
 export function signIn(account: Account): boolean {
   const owner = read<string>(OWNER);
   const changesHands = owner !== undefined && owner !== account.student;
+  // First, so that no other tab sends the next person's work to the last one's account.
+  forget(ACCOUNT);
   if (changesHands) putAside(owner);
   const broughtBack = page.labs.filter((slug) => bringBack(account.student, slug));
   write(OWNER, account.student);

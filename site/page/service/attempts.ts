@@ -30,6 +30,8 @@ const clock = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle
 const exactClock = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "long" });
 
 export const when = (time: string | number) => clock.format(new Date(time));
+/** With its time zone, since a device may be set to another than the course's. */
+const exactly = (time: string) => exactClock.format(new Date(time));
 export const isPast = (time: string | null) => time !== null && new Date(time) < new Date();
 
 const outOf = (points: number, max: number) =>
@@ -38,9 +40,9 @@ const outOf = (points: number, max: number) =>
 export function showTerms(history: History): Child[] {
   const { due_at, closes_at, late_percent, max_attempts, attempts_used } = history;
   return [
-    due_at && rich("service_due", { time: when(due_at) }),
+    due_at && rich("service_due", { time: exactly(due_at) }),
     late_percent > 0 && rich("service_penalty", { percent: late_percent }),
-    closes_at && rich("service_closes", { time: when(closes_at) }),
+    closes_at && rich("service_closes", { time: exactly(closes_at) }),
     max_attempts !== null && rich("service_used", { used: attempts_used, max: max_attempts }),
   ].map((term) => term && el("li", {}, term));
 }
@@ -77,7 +79,7 @@ export function showAttempt(attempt: Attempt, counts: boolean, getFeedback: () =
     el(
       "dl",
       { class: "receipt" },
-      ...fact(t("service_received"), exactClock.format(new Date(attempt.received_at))),
+      ...fact(t("service_received"), exactly(attempt.received_at)),
       ...fact(t("service_receipt"), el("code", {}, attempt.id)),
       ...fact("SHA-256", el("code", {}, attempt.sha256)),
     ),

@@ -2,6 +2,7 @@
 // shared with the server, which tells whose change a difference is.
 import type { WorkStore } from "../store.ts";
 import { combine, fields, FORMAT, readWork, type Work } from "../work.ts";
+import { signedIn } from "./account.ts";
 import { type Client, failure, labPath } from "./client.ts";
 import { inTurn, read, remember, write } from "./kept.ts";
 
@@ -61,9 +62,14 @@ export class Sync {
     return inTurn(this.#name, async () => {
       for (let tries = 0; tries < MOST_TRIES; tries++) {
         if ((ask || tries) && !this.#takeIn(await this.client.json<Copy>(this.#path))) return;
-        if (!this.isAhead || await this.#send()) return;
+        if (!this.#isCurrent || !this.isAhead || await this.#send()) return;
       }
     });
+  }
+
+  /** Once someone else has signed in, in any tab, the store holds their work. */
+  get #isCurrent(): boolean {
+    return signedIn()?.token === this.client.token;
   }
 
   get #shared(): { revision: number; work: Work } {
@@ -92,7 +98,7 @@ export class Sync {
   }
 
   #takeIn(copy: Copy): boolean {
-    if (copy.work && fields(copy.work).format !== FORMAT) return false;
+    if (!this.#isCurrent || (copy.work && fields(copy.work).format !== FORMAT)) return false;
     const { store } = this, shared = this.#shared;
     const mine = store.work, theirs = readWork(copy.work);
     if (copy.revision === shared.revision && same(theirs, shared.work)) return true;

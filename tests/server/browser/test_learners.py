@@ -101,6 +101,16 @@ def test_two_learners_on_one_device_never_get_each_others_work(server, device):
     lab.sign_in(first.token)
     expect(lab.editor).to_have_text("first = 1")
 
+    forgotten_tab = ServicePage(device, lab_of(server))
+    for learner, code in [(second, "second = 2"), (first, "first = 1")]:
+        lab.page.goto(f"{lab_of(server)}#token={learner.token}")
+        lab.page.get_by_role("dialog").get_by_role("button", name="Sign in").click()
+        for tab in (lab, forgotten_tab):
+            expect(tab.panel).to_contain_text(f"Signed in as {learner.student}")
+            expect(tab.editor).to_have_text(code)
+    for learner, other in [(first, "second"), (second, "first")]:
+        assert other not in learner.http.get("/api/labs/averages/work").text
+
     foldlab("admin", "revoke", first.student, "--data", server.data, check=True)
     lab.come_back()
     expect(lab.notices).to_contain_text("You were signed out")
