@@ -30,15 +30,20 @@ const headless = {
 const mount = StyleModule.mount;
 StyleModule.mount = (_root, modules) => mount(headless, modules);
 
-// Left to join lines itself, Chromium tries inline styles, which the policy forbids too.
-const typeOverLines = EditorView.domEventHandlers({
+// Left to replace a selection itself, Chromium tries inline styles, which the policy forbids too.
+const typeOverSelection = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
     if (inputType !== "insertText" || !data || getSelection()?.isCollapsed) return false;
     // CodeMirror may not have heard of a selection made an instant ago.
     document.dispatchEvent(new Event("selectionchange"));
-    const { from, to } = view.state.selection.main;
-    if (to <= view.state.doc.lineAt(from).to) return false;
-    view.dispatch(view.state.replaceSelection(data), { userEvent: "input", scrollIntoView: true });
+    const { state } = view;
+    const { from, to } = state.selection.main;
+    // Only a keystroke may re-indent its line.
+    const userEvent = data.length === 1 ? "input.type" : "input";
+    const insert = () =>
+      state.update(state.replaceSelection(data), { userEvent, scrollIntoView: true });
+    const handlers = state.facet(EditorView.inputHandler);
+    if (!handlers.some((handle) => handle(view, from, to, data, insert))) view.dispatch(insert());
     return true;
   },
 });
@@ -101,7 +106,7 @@ export class Editor {
         EditorView.lineWrapping,
         markedLine,
         noTabTrap,
-        typeOverLines,
+        typeOverSelection,
         keymap.of([
           ...["Mod-Enter", "Ctrl-Enter"].map((key) => ({ key, run: () => (onRun(), true) })),
           ...defaultKeymap,
