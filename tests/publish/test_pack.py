@@ -2,24 +2,45 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
 
 import pytest
 
+from grader.files import sha256
 from tests.course.commands import foldlab
 from tests.course.labs import write_lab
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs network namespaces")
 
+# A new namespace's loopback is down, and the sandbox is reached through it.
+LOOPBACK_UP = """
+import fcntl, os, socket, struct, sys
+SIOCSIFFLAGS, IFF_UP = 0x8914, 1
+fcntl.ioctl(socket.socket(), SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
+os.execv(sys.argv[1], sys.argv[1:])
+"""
 
-def contents(folder):
-    return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+def contents(site):
+    """All but the snapshot's memory and the lists that name it, as in docs/publishing.md."""
+    [manifest] = site.glob("runtime/*.json")
+    [listing] = (p for p in site.glob("assets/*.json") if manifest.name in p.read_text("utf-8"))
+    heap = json.loads(manifest.read_bytes())["snapshot"]["heap"]
+    excepted = {manifest.stem, listing.stem, ".foldlab-site", *heap}
+    names = re.compile(f"{manifest.stem}|{listing.stem}".encode())
+    files = (path for path in site.rglob("*") if path.is_file() and path.stem not in excepted)
+    return {path.relative_to(site): sha256(names.sub(b"", path.read_bytes())) for path in files}
 
 
 def run(folder, *command, cut_off=True):
-    namespace = ["unshare", "--map-root-user", "--net"] if cut_off else []
+    namespace = (
+        ["unshare", "--map-root-user", "--net", sys.executable, "-c", LOOPBACK_UP]
+        if cut_off
+        else []
+    )
     own = {"PATH": os.environ["PATH"], "HOME": str(folder), "FOLDLAB_CACHE": str(folder / "cache")}
     env = own if cut_off else os.environ
     done = subprocess.run(
@@ -58,10 +79,7 @@ def test_it_builds_the_same_site_and_grades(home, away):
     assert result["score"] == 1
 
     assert foldlab("build", cwd=home).returncode == 0
-    ours, theirs = contents(home / "_site"), contents(away / "_site")
-    assert [
-        name for name in ours.keys() | theirs.keys() if ours.get(name) != theirs.get(name)
-    ] == []
+    assert contents(home / "_site") == contents(away / "_site")
 
 
 def test_an_installed_foldlab_packs_the_same_file(home, away):

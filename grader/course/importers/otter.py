@@ -15,7 +15,7 @@ from grader.course.importers.otter_tests import Points, read_settings, read_test
 _FENCE = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.DOTALL | re.MULTILINE)
 _BOUNDARY = re.compile(r"\s*#\s*(begin|end)\s+(question|prompt|solution|tests)\b", re.I)
 _CONFIG = re.compile(r"\s*#\s*assignment\s+config", re.I)
-_IGNORED = re.compile(r"#+\s*ignore\s*#*\s*$", re.I)
+_IGNORED = re.compile(r"#+\s*ignore", re.I)
 _OLD_QUESTION = re.compile(r"^```\s*\nBEGIN (QUESTION|ASSIGNMENT)", re.MULTILINE)
 _LOST_SETTINGS = {
     "requirements": "Packages come from the imports, at Pyodide's versions.",
@@ -80,7 +80,9 @@ def is_otter(master: Master) -> bool:
 def read_otter(master: Master) -> Assignment:
     reader = _Reader(master)
     for cell in _unfenced(master.cells):
-        if not _IGNORED.match(cell.lines[0]) or cell.cell_type == "raw":
+        if _IGNORED.match(cell.lines[0]):
+            master.note(cell, "It begins with `# ignore`, so it is left out, as in Otter.")
+        else:
             reader.read(cell)
     reader.finish()
     return reader.assignment

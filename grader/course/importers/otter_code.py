@@ -7,7 +7,7 @@ from grader.course.importers.master import Cell, Master
 from grader.course.starter import looks_like_marker
 
 _BLOCK = re.compile(r"#\s*(BEGIN|END) (SOLUTION|PROMPT|IGNORE)( NO PROMPT)?\s*$")
-_LINE = re.compile(r"\s*# ?(SOLUTION NO PROMPT|SOLUTION|SEED|IGNORE)\s*$")
+_LINE = re.compile(r"\s*# ?(SOLUTION NO PROMPT|SOLUTION|(?:SEED|IGNORE)(?=\s*$))")
 _TARGET = re.compile(r"\s*[\w.]+(?:\[.*?\])*(?:\s*,\s*[\w.]+(?:\[.*?\])*)*\s*=(?!=)")
 _NEAR_MARKER = re.compile(r"\S\s*#+\s*sol\w*( no prompt)?\s*$|#\s*(begin|end) ignore\s*$", re.I)
 
@@ -50,6 +50,8 @@ def split_code(master: Master, cell: Cell) -> list[str | Region]:
         elif blocks:
             held.append(code)
         elif marker:
+            if marker[1] == "SOLUTION" and not code.strip():
+                report("SOLUTION marks only its own line, which is empty.", number)
             region().secret.append(code)
             region().starter += [_prompt(code)] * (marker[1] == "SOLUTION")
         else:
