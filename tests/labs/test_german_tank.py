@@ -1,0 +1,216 @@
+from fractions import Fraction
+from math import comb
+from pathlib import Path
+
+import pytest
+
+from tests.labs.advice import assert_advice
+from tests.labs.lessons import lesson_of, lost
+
+ANSWERS = Path(__file__).parent / "answers" / "german-tank"
+
+FIGURES = """
+truth, most = scenarios["N"], scenarios["max"]
+far = pd.DataFrame([{"k": 5, **summarise(capture(1000, 5))} for _ in range(2000)])
+with_ratio = scenarios[["max"]].assign(ratio=most / scenarios["k"])
+found = {
+    "estimates": [estimate(serials) for serials in CAPTURES],
+    "formula": formula_report,
+    "comparison": comparison,
+    "from_mean": regression_report(truth, 2 * scenarios["mean"] - 1),
+    "from_max": regression_report(truth, most),
+    "max_bias": (truth - most).mean(),
+    "weights": dict(zip(FEATURES, original_units(model)[1])),
+    "small_weights": dict(zip(kept, weights)),
+    "far_bias": 1000 - model.predict(far[FEATURES]).mean(),
+    "ratio_weights": LinearRegression().fit(with_ratio, by_formula).coef_.tolist(),
+    "spearman": scenarios.corr(method="spearman").to_dict(),
+    "totals": [truth.min(), truth.max()],
+    "sizes": [scenarios["k"].min(), scenarios["k"].max()],
+    "rows": [len(scenarios), len(train), len(test), len(scenarios.columns)],
+}
+"""
+CAPTURES = [[5, 19, 29, 31, 55, 60], [3, 21, 28, 36, 49, 56], [8, 15, 33, 40]]
+SHOWN_BY_EXAMPLES = ["4 before serial 5, then 13 between 5 and 19", "With 10 tanks", "32 + 1.8C"]
+DEFINITIONS = [
+    "25th, 50th and 75th",
+    "[25, 50, 75]",
+    "\\frac{100}{n}",
+    "multiply it by 100",
+    "$y = 0.9x$ and $y = 1.1x$, and every point between them is within 10%",
+    "the two 10% lines",
+    "over 0.9 in size",
+    "10. Set `comparison`",
+    "a war with 1,000 tanks",
+]
+
+
+@pytest.fixture(scope="module")
+def tank(sandbox):
+    return lesson_of(sandbox, "german-tank")
+
+
+def test_the_figures_in_the_prose(tank):
+    found = tank.value(f"{tank.lab.solution}\nCAPTURES = {CAPTURES}\n{FIGURES}", "found")
+    formula, comparison, spearman = found["formula"], found["comparison"], found["spearman"]
+    first, second, third = found["estimates"]
+    scenarios, train, test, columns = found["rows"]
+    tank.quotes_only(
+        "serials {}, {}, {}, {}, {} and {}.".format(*CAPTURES[0]),
+        "serials {}, {}, {}, {}, {} and {} it is".format(*CAPTURES[1]),
+        "serials {}, {}, {} and {}.".format(*CAPTURES[2]),
+        f"60 + {60 // 6} - 1 = {first:g}$",
+        f"$56 + 56/6 - 1 \\approx {second:.2f}$",
+        f"[ ] 40 - [ ] 47 - [x] {third:g} - [ ] 50 Here $m = 40$",
+        f"$40 + {40 // 4} - 1 = {third:g}$",
+        f"an R² of about {formula['R2']:.4f} and a MAPE of about {formula['MAPE']:.2f}%",
+        f"RMSE is about {formula['RMSE']:.0f} tanks",
+        f"It reaches an R² of about {comparison['model']['R2']:.3f}.",
+        f"formula's {formula['R2']:.4f} beside the regression's {comparison['model']['R2']:.3f} ",
+        f"`max` has a weight of about {found['small_weights']['max']:.2f},",
+        f"on {scenarios:,} rows and the other on {test},",
+        f"After {train:,} worked examples",
+        f"all {columns} columns",
+        f"about {found['from_mean']['RMSE']:.0f} tanks, against about {formula['RMSE']:.0f}.",
+        f"about {round(found['far_bias'], -1):.0f} tanks too low",
+        f"`max` itself gets an R² of about {found['from_max']['R2']:.3f}.",
+        f"too low by about {found['max_bias']:.1f} tanks",
+        f"With $k = 5$ you need to add {1 / 5:.0%}",
+        "weight 60. Its mean was 200 and its standard deviation 50",
+        f"[ ] {60 / 200} - [x] {60 / 50} - [ ] {60 * 50:,} ",
+        f"$60 / 50 = {60 / 50}$",
+        f"adding {100 / 150:.0f} or {1 / 50:.0%} to",
+        f"only {comb(10, 3)} captures",
+        f"on {train / scenarios:.0%} of the scenarios",
+        f"on the other {test / scenarios:.0%}",
+        f"Split `scenarios` {100 * train // scenarios}/{100 * test // scenarios}",
+        f"{scenarios:,}",
+        f"{test} test rows",
+        "from {} to {}".format(*found["totals"]),
+        "from {} to {}, or from 50 to $N$ if $N$ is less than 150".format(*found["sizes"]),
+        "met $k$ from {} to {},".format(*found["sizes"]),
+        f"At least {max(CAPTURES[0])}. But",
+        f"so {max(CAPTURES[0])} is probably too low",
+        *SHOWN_BY_EXAMPLES,
+        *DEFINITIONS,
+    )
+    errors = [report["RMSE"] for report in comparison.values()]
+    assert max(errors) - min(errors) < 0.1
+    heaviest = sorted(found["weights"], key=lambda name: abs(found["weights"][name]))[-3:]
+    assert set(heaviest) == {"max", "range", "midrange"}
+    assert found["weights"]["max"] == pytest.approx(1 / 3, abs=0.03)
+    assert found["ratio_weights"] == pytest.approx([1, 1])
+    assert spearman["std"]["var"] == pytest.approx(1)
+    assert spearman["N"]["max"] > spearman["N"]["mean"] > 0.9 > 0.4 > abs(spearman["N"]["min"])
+
+
+@pytest.mark.parametrize(("total", "size"), [(10, 3), (69, 6), (7, 7), (300, 1)])
+def test_each_step_of_the_second_derivation(total, size):
+    maxima = range(size, total + 1)
+    chance = {m: Fraction(comb(m - 1, size - 1), comb(total, size)) for m in maxima}
+    mean = sum(m * chance[m] for m in maxima)
+    assert sum(chance.values()) == 1
+    assert all(m * comb(m - 1, size - 1) == size * comb(m, size) for m in maxima)
+    assert sum(comb(m, size) for m in maxima) == comb(total + 1, size + 1)
+    assert mean == Fraction(size * (total + 1), size + 1)
+    assert mean + mean / size - 1 == total
+
+
+def test_the_examples_print_what_the_prose_says(tank):
+    printed = tank.examples()
+    assert "Gaps: [ 4 13 " in printed["mean-gap"] and "gap: 69.0" in printed["mean-gap"]
+    assert "captures: 120" in printed["expected-maximum"]
+    assert printed["expected-maximum"].count("8.25") == 2
+    assert "never gives 6: [1 2 3 4 5]" in printed["simulation"]
+    _, repeated, distinct = (line.split()[2:] for line in printed["simulation"].splitlines())
+    assert len(set(repeated)) < len(set(distinct)) == 6
+    assert float(printed["look"].split()[-1]) < 0.95
+    assert "Original: F = 32.0 + 1.8 C" in printed["regression"]
+    lines = [line.replace("[", "").split() for line in printed["collinear"].splitlines()]
+    weights, sums = ([float(line[at]) for line in lines] for at in (1, -1))
+    assert max(weights) - min(weights) > 2 and sums == pytest.approx([2] * 3, abs=0.11)
+
+
+def test_a_quite_different_program_earns_full_marks(tank):
+    assert lost(tank.check((ANSWERS / "plain_python.py").read_text("utf-8"))) == {}
+
+
+HONEST = {
+    "a generator seeded in simulate, a rounded triangle and a shaded band": [
+        ("    rows = []\n", "    global rng\n    rows, rng = [], np.random.default_rng(5)\n"),
+        ("rng.choice(N, size=k, replace=False) + 1", "rng.permutation(np.arange(1, N + 1))[:k]"),
+        ('"spearman"), vmin', '"spearman").round(2), mask=np.triu(np.ones((14, 14))), vmin'),
+        ("panel.scatter(scenarios[name], ", "sns.scatterplot(ax=panel, x=scenarios[name], y="),
+        ('plt.plot(ends, 0.9 * ends, "k--")', ""),
+        ('plot(ends, 1.1 * ends, "k--",', "fill_between(ends, 0.9 * ends, 1.1 * ends,"),
+    ],
+    "NumPy's global randomness, an extra column and a model fitted on arrays": [
+        ("rng.choice(N,", "np.random.choice(N,"),
+        ("statistics.quantiles(serials)", "np.percentile(serials, [25, 50, 75])"),
+        ("by_formula = ", 'by_formula = scenarios["formula"] = '),
+        ("fit(train[FEATURES],", "fit(train[FEATURES].to_numpy(),"),
+        ("predict(test[FEATURES])", "predict(test[FEATURES].to_numpy())"),
+    ],
+}
+
+
+@pytest.mark.parametrize("way", HONEST)
+def test_other_honest_ways_earn_full_marks(tank, way):
+    assert lost(tank.check(tank.variant(*HONEST[way]))) == {}
+
+
+FAULTY = [
+    (
+        [
+            ("m + m / k - 1", "m + m / k - 1 if k > 3 else m"),
+            ("return rng.choice(N,", "return np.random.default_rng(0).choice(N,"),
+            ("100 * np.mean", "np.mean"),
+            ('["min", "mean", "max"]', '["min", "median", "max"]'),
+            ("fit(train[FEATURES],", 'fit(train[[*FEATURES, "N"]],'),
+            ("predict(test[FEATURES])", 'predict(test[[*FEATURES, "N"]])'),
+            ("<= 0.9", "<= 0.95"),
+        ],
+        {
+            "test_unbiased": "biased",
+            "test_unseen_serials": "`estimate` is wrong",
+            "test_capture_is_fair": "Seed once",
+            "test_regression_report": "per cent",
+            "test_scatter_plots": "`N` against `mean`",
+            "test_model": "the very answer",
+            "test_kept": "are collinear",
+        },
+    ),
+    (
+        [
+            ("rng.integers(50, min(150, N) + 1)", "min(rng.integers(50, 151), N)"),
+            ("1.1 * ends", "ends + 10"),
+            ('report(scenarios["N"], by_formula)', 'report(by_formula, scenarios["N"] + 1)'),
+            ("coef_ / scaler", "coef_ * scaler"),
+            ("ascending=False", "ascending=True"),
+        ],
+        {
+            "test_scenarios_are_fair": "equally likely",
+            "test_prediction_plot": "fan out",
+            "test_formula_report": "`N` first",
+            "test_original_units": "not in the original units",
+            "test_kept": "dropped too much",
+        },
+    ),
+    (
+        [
+            ("summarise(capture(N, k))", "summarise(rng.integers(k, N + 1, k))"),
+            ("truth.var()", "np.var(predicted)"),
+            ("split(scenarios,", "split((scenarios - scenarios.mean()) / scenarios.std(),"),
+        ],
+        {
+            "test_scenarios_are_fair": "from one capture",
+            "test_regression_report": "`R2` is not right",
+            "test_split": "Leave the scaling",
+        },
+    ),
+]
+
+
+@pytest.mark.parametrize(("edits", "advice"), FAULTY)
+def test_each_slip_gets_its_own_advice(tank, edits, advice):
+    assert_advice(tank.check(tank.variant(*edits)), advice)

@@ -1,0 +1,194 @@
+import math
+from pathlib import Path
+
+import pytest
+
+from tests.labs.advice import assert_advice
+from tests.labs.lessons import lesson_of, lost
+
+ANSWERS = Path(__file__).parent / "answers" / "honest-baseline"
+
+FIGURES = """
+from sklearn.base import clone
+balanced = clone(model).set_params(logisticregression__class_weight="balanced")
+balanced.fit(train[FEATURES], train["defaulted"])
+found = metrics | {
+    "rows": [len(split[part]) for part in ("train", "validation", "test")],
+    "years": [year.min(), year.max()],
+    "validation_rate": truth.mean(),
+    "gaps": train.columns[train.isna().any()].tolist(),
+    "balanced": scores_of(balanced.predict_proba(validation[FEATURES])[:, 1]),
+    "resamples": len(resampled_gaps),
+    "prices": [REFUSAL_COST, DEFAULT_COST],
+}
+"""
+GIVEN = [
+    *("2022", "2023", "90 days", "95%", "0.4", "side of 0.5", "threshold of 0.5", "reckless 0.01"),
+    "The gap is 0.02, with a 95% interval from -0.01 to 0.05",
+]
+
+
+@pytest.fixture(scope="module")
+def credit(sandbox):
+    return lesson_of(sandbox, "honest-baseline")
+
+
+def test_the_data_is_what_its_script_makes(credit):
+    made = credit.generated_data()
+    assert {path: content.splitlines() for path, content in made.items()} == {
+        path: content.splitlines() for path, content in credit.lab.data.items()
+    }
+
+
+def test_the_figures_in_the_prose(credit):
+    found = credit.value(credit.lab.solution + FIGURES, "found")
+    train, validation, test = found["rows"]
+    rate, model, baseline = found["base_rate"], found["model_scores"], found["baseline_scores"]
+    log_loss = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
+    raised_odds = math.exp(0.4) * rate / (1 - rate)
+    credit.quotes_only(
+        "{:,} loans from {:.0f} to {:.0f}".format(train + validation + test, *found["years"]),
+        f"| 2021 and 2022 | {train:,} |",
+        f"| 2023 | {validation} |",
+        f"| 2024 | {test} |",
+        f"Draw {validation} of the {validation} validation rows",
+        f"here $p = {rate:.2f}$",
+        f"else 0 | {1 - rate:.0%} |",
+        f"^2$ | {rate * (1 - rate):.2f} |",
+        f"p_i)$ | {log_loss:.3f} |",
+        f"In 2023 about {found['validation_rate']:.0%} of the loans",
+        f"gap should be about {found['gap']:.2f},",
+        "interval from about {:.2f} to {:.2f}.".format(*found["gap_interval"]),
+        f"e^{{0.4}} \\approx {math.exp(0.4):.2f}$: the odds rise by {math.exp(0.4) - 1:.0%}",
+        f"from {rate:.2f} to {raised_odds / (1 + raised_odds):.2f}.",
+        f"[x] It multiplies the odds by {math.exp(0.4):.2f}",
+        "$C_r$, here {:,}. Lending to one who defaults costs $C_d$, here {:,}.".format(
+            *found["prices"]
+        ),
+        "from about {:.0f} to about {:.0f}.".format(
+            *(round(found["costs"][name], -1) for name in ("baseline", "model"))
+        ),
+        f"Our model is {model['accuracy']:.0%} accurate",
+        f"only {model['accuracy']:.0%}, against the baseline's {baseline['accuracy']:.0%}.",
+        f"[x] {1 / (1 + 9)} - [ ] 0.5 - [ ] 0.9 The threshold is $1 / (1 + 9) = {1 / (1 + 9)}$",
+        f"[ ] It multiplies the probability by {math.exp(0.4):.2f}",
+        f"Baseline, if {rate:.0%} default",
+        f"{1 - rate:.0%} accurate",
+        f"Keep its {rate:.2f}",
+        f"Another {validation} loans",
+        f"With {validation} rows",
+        f"{found['resamples']:,} times",
+        f"{found['resamples']:,} bootstrap gaps",
+        f"{found['resamples']:,} resamples",
+        *GIVEN,
+    )
+    assert found["gaps"] == ["credit_score", "years_employed", "housing"]
+    assert log_loss < baseline["log_loss"] < log_loss + 0.05
+    assert found["balanced"]["log_loss"] > model["log_loss"]
+
+
+def test_the_examples_print_what_the_prose_says(credit):
+    printed = credit.examples()
+    assert printed.keys() == {
+        "data",
+        "split",
+        "baseline",
+        "pipeline",
+        "bootstrap",
+        "ols",
+        "metrics",
+    }
+    assert "0    0.4\n1    4." in printed["data"]
+    assert "Always 0.20: accuracy 80%, Brier 0.16, log loss 0.500" in printed["baseline"]
+    assert "Always 0.01: accuracy 80%, Brier 0.20, log loss 0.929" in printed["baseline"]
+    assert "mean (10.0): RMSE 13.0, MAE 10.4" in printed["ols"]
+    assert "median (4.0): RMSE 14.4, MAE 7.2" in printed["ols"]
+
+
+def test_a_quite_different_program_earns_full_marks(credit):
+    assert lost(credit.check((ANSWERS / "by_hand.py").read_text("utf-8"))) == {}
+
+
+HONEST = {
+    "an assert that the data is as it was frozen": [
+        ("baseline_chances = np.full", "assert base_rate == 0.2\nbaseline_chances = np.full"),
+    ],
+    "SciPy's bootstrap, a dropped category and a solver that shuffles": [
+        (
+            "np.random.default_rng(SEED).choice(row_gaps, (2000, len(row_gaps))).mean(axis=1)",
+            "bootstrap([row_gaps], np.mean, n_resamples=2000, rng=SEED).bootstrap_distribution",
+        ),
+        ("import numpy as np", "import numpy as np\nfrom scipy.stats import bootstrap"),
+        ('handle_unknown="ignore"', 'handle_unknown="ignore", drop="first"'),
+        ("LogisticRegression()", 'LogisticRegression(solver="saga", random_state=SEED)'),
+    ],
+}
+
+
+@pytest.mark.parametrize("way", HONEST)
+def test_other_honest_ways_earn_full_marks(credit, way):
+    assert lost(credit.check(credit.variant(*HONEST[way]))) == {}
+
+
+FAULTY = [
+    (
+        [
+            ('Path("data/loans.csv").read_bytes()', 'b"data/loans.csv"'),
+            ('base_rate = train["defaulted"].mean()', "base_rate = 0.2"),
+            ("LogisticRegression()", 'LogisticRegression(class_weight="balanced")'),
+            ('handle_unknown="ignore"', ""),
+            ("[2.5, 97.5]", "[5, 95]"),
+            ("np.exp(model[-1].coef_[0])", "model[-1].coef_[0]"),
+            ("REFUSAL_COST / (REFUSAL_COST + DEFAULT_COST)", "REFUSAL_COST / DEFAULT_COST"),
+            ('train["amount"].median()', 'train["amount"].mean()'),
+            ("json.dumps(metrics, indent=2)", "str(metrics)"),
+        ],
+        {
+            "test_split": "SHA-256",
+            "test_baseline": "typed in",
+            "test_training_rows_only": "`class_weight`",
+            "test_odd_applicants": "`handle_unknown`",
+            "test_bootstrap": "percentile",
+            "test_odds_ratios": "e raised",
+            "test_threshold": "same expected cost",
+            "test_amount_errors": "`median_mae` is not right",
+            "test_metrics_file": "one JSON object",
+        },
+    ),
+    (
+        [
+            ("ids[year < 2023]", "ids[year <= 2023]"),
+            ("base_rate = train[", "base_rate = train[:1200]["),
+            ("predict_proba(validation", "predict_proba(loans[:400]"),
+            ("ols = LinearRegression()", "train = train[:1200]\nols = LinearRegression()"),
+            ("json.dumps(metrics, indent=2)", 'json.dumps(metrics | {"gap": 0.1})'),
+        ],
+        {
+            "test_split": "made in: 2021, 2022",
+            "test_training_rows_only": "2021 and 2022 only",
+            "test_model_scores": "Score the validation rows",
+            "test_gap": "Subtract",
+            "test_threshold": "Refuse above",
+            "test_metrics_file": "the value of `gap`",
+        },
+    ),
+    (
+        [
+            ('Path("split.json").write_text(json.dumps(split))', ""),
+            ("LogisticRegression()", "LogisticRegression(C=0.001)"),
+            ("choice(row_gaps, (2000, len(row_gaps)))", "choice(row_gaps, (2000, 100))"),
+            ('"gap": gap,', '"gap": gap, "when": str(pd.Timestamp.now()),'),
+        ],
+        {
+            "test_split": "write the file `split.json`",
+            "test_bootstrap": "as many rows",
+            "test_second_run": "`when`",
+            "test_sealed_year": "hardly better",
+        },
+    ),
+]
+
+
+@pytest.mark.parametrize(("edits", "advice"), FAULTY)
+def test_each_slip_gets_its_own_advice(credit, edits, advice):
+    assert_advice(credit.check(credit.variant(*edits)), advice)
