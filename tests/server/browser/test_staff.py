@@ -1,10 +1,12 @@
+import contextlib
 import json
 
 from playwright.sync_api import expect
 
+from tests.browser.firefox import firefox_at
 from tests.browser.pages import ROOT, accessibility_faults, download
 from tests.server.browser.pages import ServicePage, open_dashboard
-from tests.server.running import Server
+from tests.server.running import Server, until
 
 REACHING = """
 import js
@@ -100,3 +102,23 @@ def test_knn_from_the_learners_page_to_the_released_grade(knn, new_device, tmp_p
 
         lab.page.reload()
         expect(lab.panel).to_contain_text("Your grade: 10.5 / 11")
+
+
+def test_firefox_hands_in_and_opens_the_dashboard_beside_the_offline_copy(server, staff, tmp_path):
+    learner = server.learner()
+    with firefox_at(f"{server.url}averages/#token={learner.token}", tmp_path) as evaluate:
+
+        def wait_for(words):
+            def is_shown():
+                with contextlib.suppress(AssertionError):  # while one page gives way to the next
+                    return words in evaluate("document.body.textContent")
+
+            until(is_shown)
+
+        wait_for(f"Signed in as {learner.student}")
+        evaluate("document.getElementById('send-hand-in').click()")
+        wait_for("0 / 5")
+        evaluate("navigator.serviceWorker.ready.then(() => { location = '/staff/' })")
+        wait_for("Staff token")
+        evaluate(f"document.forms[0].token.value = '{staff.token}'; document.forms[0].submit()")
+        wait_for(f"Sign out {staff.login}")
