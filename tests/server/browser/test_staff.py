@@ -75,7 +75,7 @@ def test_knn_from_the_learners_page_to_the_released_grade(knn, new_device, tmp_p
         assert "Your method" in lab.download(lab.button("Download feedback").click).read_text()
 
         page = open_dashboard(new_device(), server, server.staff())
-        page.get_by_role("link", name=knn.title).click()
+        page.get_by_role("link", name=knn.title, exact=True).click()
         assert accessibility_faults(page) == []
         page.get_by_role("link", name=learner.student).click()
         expect(page.locator(".picture")).to_be_visible()
@@ -87,7 +87,7 @@ def test_knn_from_the_learners_page_to_the_released_grade(knn, new_device, tmp_p
         page.get_by_role("button", name="Save override").click()
         expect(page.locator(".total")).to_contain_text("10.5 / 11")
         assert accessibility_faults(page) == []
-        page.get_by_role("link", name=knn.title).click()
+        page.get_by_role("link", name=knn.title, exact=True).click()
         page.get_by_role("link", name="Settings").click()
         page.get_by_role("button", name="Release grades").click()
         page.get_by_role("link", name="Exports").click()
