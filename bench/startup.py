@@ -130,10 +130,11 @@ def measure_work(page: Page, program: str, figures: Figures) -> None:
     def press(button: str, times: int) -> float:
         return statistics.median(float(page.evaluate(f"press('{button}')")) for _ in range(times))
 
-    press("check", 10)
-    figures["tab after 10 Checks, MB"].append(tab_megabytes())
-    check = press("check", 40)
-    figures["tab, MB"].append(tab_megabytes())
+    check = press("check", 10)
+    if "tab, MB" not in figures:  # slow, so only in the first round
+        figures["tab after 10 Checks, MB"].append(tab_megabytes())
+        press("check", 40)
+        figures["tab, MB"].append(tab_megabytes())
     run = press("run", 9)
     figures["warm Run, s"].append(run)
     figures["warm Check, in Runs"].append(check / run)
