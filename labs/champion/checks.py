@@ -139,9 +139,9 @@ def test_verdict(student, grading):
 def test_proxy():
     """proxy_auc measures how well the five features reveal the group"""
     score = METHOD.score("proxy_auc", metric=roc_auc_score).held_out().preprocessed_inside()
-    assert 0.84 < score.value < 0.92, (
+    assert 0.85 < score.value < 0.9, (
         "Predict `group`, not `y`, from all five features with the logistic pipeline. Score its "
-        'probabilities, not its yes-or-no answers: `scoring="roc_auc"` does that.'
+        "probabilities, not its yes-or-no answers, and take the mean over the folds."
     )
 
 
