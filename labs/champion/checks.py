@@ -15,6 +15,8 @@ CONTENDERS = {
     "boosting": Contender(METHOD, APPLICANTS, "GradientBoostingClassifier"),
 }
 
+CHALLENGERS = list(CONTENDERS)[1:]
+
 # Fifteen folds, some easier than others, and a wobble that averages zero.
 BASE = np.array([70, 78, 65, 73, 81, 68, 75, 62, 79, 72, 66, 77, 71, 83, 69]) / 100
 WOBBLE = np.array([3, -2, 0, 1, -4, 2, -1, 5, -3, 0, 2, -2, 1, -3, 1]) / 100
@@ -49,7 +51,7 @@ def test_interval(student):
 def contest(**leads):
     """Scores in which each challenger has this (mean lead, amount of wobble)."""
     scores = {"logistic": BASE.copy()}
-    for name in ("kernel", "forest", "boosting"):
+    for name in CHALLENGERS:
         lead, wobble = leads.get(name, (-0.01, 1))
         scores[name] = BASE + lead + wobble * WOBBLE
     return scores
@@ -123,7 +125,7 @@ def test_verdict(student, grading):
         "Define `corrected_interval` and `choose_champion` above the contest, and do not redefine "
         "them below it. A rule written after the results can be bent to fit them."
     )
-    for name in ("kernel", "forest", "boosting"):
+    for name in CHALLENGERS:
         expected = student.corrected_interval(scores[name], scores["logistic"])
         assert name in intervals and near(intervals[name], expected, 6e-4), (
             f"`intervals` should hold the interval for the lead of `{name}` over `logistic`."
