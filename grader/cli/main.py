@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from grader.errors import UserError
+from grader.errors import SandboxError, UserError
 
 # name: (module with `add_arguments(parser)` and `run(args) -> int`, summary)
 COMMANDS = {
@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(words)
     try:
         return int(args.run(args))
-    except (UserError, OSError) as error:
+    except (UserError, SandboxError, OSError) as error:
         print(f"foldlab: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

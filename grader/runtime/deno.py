@@ -12,10 +12,6 @@ _V8_FLAGS = "--disallow-code-generation-from-strings"
 _FLAGS = "--quiet --no-prompt --no-config --no-lock --no-remote --no-npm --unstable-worker-options"
 
 
-class SandboxError(Exception):
-    """A failure of ours, not of the program being run."""
-
-
 def command(script: str, rights: Sequence[str]) -> list[str]:
     # A comma would separate two paths.
     blobs = str(store.blob_folder()).replace(",", ",,")

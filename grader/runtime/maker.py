@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Literal
 
+from grader.errors import SandboxError
 from grader.runtime import deno, store
 from grader.runtime.manifest import Manifest, for_deno
 
@@ -33,5 +34,5 @@ def make(
         )
         if done.returncode:
             cause = done.stderr.decode(errors="replace")[:4000]
-            raise deno.SandboxError(f"Pyodide failed in {function}: {cause}")
+            raise SandboxError(f"Pyodide failed in {function}: {cause}")
         return output.read_bytes()

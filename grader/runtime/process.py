@@ -12,8 +12,8 @@ from typing import Any
 import psutil
 
 from grader.core.protocol import Loss
+from grader.errors import SandboxError
 from grader.runtime import deno, store
-from grader.runtime.deno import SandboxError
 
 PROCESS_MEMORY_BYTES = 3 * 2**30
 """For both interpreters. Python's own heap stops sooner, with a MemoryError."""
@@ -84,7 +84,10 @@ class DenoProcess:
                     if secrets.compare_digest(connection.recv(len(greeting)), greeting):
                         return connection
                 connection.close()
-        raise SandboxError(f"Deno did not start (exit status {self._child.poll()}).")
+        raise SandboxError(
+            f"Deno did not start (exit status {self._child.poll()}). "
+            "It must be allowed to run, and to connect to 127.0.0.1."
+        )
 
     def perform(self, job: object, step_seconds: float) -> dict[str, Any]:
         at: str | None = None  # until the interpreters are up

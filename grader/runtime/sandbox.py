@@ -6,8 +6,8 @@ from typing import Any, Self, cast
 
 from grader.core.environment import Environment
 from grader.core.protocol import CheckRequest, Loss, Output, Report, RunReply, RunRequest
+from grader.errors import SandboxError as SandboxError
 from grader.runtime import catalog
-from grader.runtime.deno import SandboxError as SandboxError
 from grader.runtime.image import Start, prepare
 from grader.runtime.manifest import for_deno
 from grader.runtime.process import DenoProcess, Lost, RestoreFailed, Vanished

@@ -10,11 +10,12 @@ export class Recorder {
   private firstSlot = 0;
   private initialData = new Uint8Array();
 
-  /** Stop the clock and the dice, so that the same packages give the same bytes. */
+  /** Stop the clock, the dice and the finalizers, so that the same packages give the same bytes. */
   constructor() {
     Date.now = () => Date.UTC(2020, 0);
     performance.now = () => 0;
     Math.random = () => 0.5;
+    FinalizationRegistry.prototype.register = () => {};
     crypto.getRandomValues = (view) => view;
   }
 
