@@ -72,7 +72,9 @@ async function start(kit: Kit, { supply, isolated = false, recording }: Role): P
       deadline = now() + ALARM_REPEAT_MS;
       return SIGINT;
     },
-    set 0(_) {},
+    set 0(_) {
+      // Pyodide clears the signal after each poll, but nothing is stored.
+    },
   });
 
   const host = {

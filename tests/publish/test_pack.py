@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 import zipfile
@@ -25,14 +24,8 @@ os.execv(sys.argv[1], sys.argv[1:])
 
 
 def contents(site):
-    """All but the snapshot's memory and the lists that name it, as in docs/publishing.md."""
-    [manifest] = site.glob("runtime/*.json")
-    [listing] = (p for p in site.glob("assets/*.json") if manifest.name in p.read_text("utf-8"))
-    heap = json.loads(manifest.read_bytes())["snapshot"]["heap"]
-    excepted = {manifest.stem, listing.stem, ".foldlab-site", *heap}
-    names = re.compile(f"{manifest.stem}|{listing.stem}".encode())
-    files = (path for path in site.rglob("*") if path.is_file() and path.stem not in excepted)
-    return {path.relative_to(site): sha256(names.sub(b"", path.read_bytes())) for path in files}
+    files = (path for path in site.rglob("*") if path.is_file())
+    return {path.relative_to(site): sha256(path.read_bytes()) for path in files}
 
 
 def run(folder, *command, cut_off=True):
