@@ -1,6 +1,6 @@
 """The KNN lab's page against stock Pyodide, in Chromium: start-up, bytes, Stop, Check and memory.
 
-python -m bench.startup [--rounds N]
+python -m bench.startup [--rounds N] [--loopback-only]
 """
 
 import argparse
@@ -113,6 +113,10 @@ def measure_visits(
                 time.sleep(3)
                 figures["tab, MB"].append(tab_megabytes())
 
+
+def measure_slow_visit(
+    playwright: Playwright, link: Link, path: str, program: str, figures: Figures
+) -> None:
     link.bits_per_second = SLOW_LINK
     with tempfile.TemporaryDirectory() as profile, tab(playwright, profile) as page:
         figures["20 Mbit/s, s"].append(visit(page, link, path, program)[0])
@@ -149,7 +153,9 @@ def measure_work(page: Page, program: str, figures: Figures) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--loopback-only", action="store_true", help="skip the slow line")
+    args = parser.parse_args()
+    measures = [measure_visits] if args.loopback_only else [measure_visits, measure_slow_visit]
     course = load_course(LAB)
     program = course.labs[0].solution
     stock: Figures = defaultdict(list)
@@ -159,11 +165,11 @@ def main() -> None:
             build_site(course, Path(root, "site"), sandbox)
         write_stock_page(Path(root, "stock"), program)
         with serving(Path(root)) as link, sync_playwright() as playwright:
-            for _ in range(rounds):
-                measure_visits(playwright, link, STOCK, program, stock)
-                measure_visits(playwright, link, OURS, program, ours)
+            for measure in measures * args.rounds:
+                measure(playwright, link, STOCK, program, stock)
+                measure(playwright, link, OURS, program, ours)
 
-    print(f"{'median of ' + str(rounds):28}{'foldlab':>9}{'stock':>9}{'stock / foldlab':>17}")
+    print(f"{'median of ' + str(args.rounds):28}{'foldlab':>9}{'stock':>9}{'stock / foldlab':>17}")
     for name, values in ours.items():
         line = f"{name:28}{statistics.median(values):9.2f}"
         if name in stock:

@@ -15,8 +15,9 @@ const CONTENT_NAMED = /(^(assets|runtime)|\/images)\/[^/]+$/;
 const PATIENCE_MS = 4000;
 const { scope } = worker.registration;
 
+// The query is cut off here, since `ignoreSearch` makes Chromium read the whole cache each time.
 const kept = (url: string) =>
-  caches.match(url, { cacheName: cacheName(scope), ignoreSearch: true, ignoreVary: true });
+  caches.match(url.replace(/\?.*/, ""), { cacheName: cacheName(scope), ignoreVary: true });
 
 /** The newest page if the network gives it promptly, so that an update arrives on this visit. */
 async function page(request: Request): Promise<Response> {
