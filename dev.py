@@ -27,7 +27,6 @@ SYSTEM_PACKAGES = {
     "chromium": ["chromium", "chromium-browser", "google-chrome"],
     "firefox-esr": ["firefox-esr", "firefox"],
     "postgresql": ["pg_ctlcluster", "pg_ctl"],
-    "iproute2": ["ip"],
 }
 
 

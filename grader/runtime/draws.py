@@ -13,7 +13,7 @@ PUBLIC = "public"
 """The secret of the draw that the site publishes."""
 
 _MOST_DRAWS = 60
-# A solution may be unlucky on a draw. One that is wrong this often in a row is just wrong.
+# A solution may be unlucky on a draw. One that is wrong this often is just wrong.
 _MOST_FAILURES = 3
 
 
