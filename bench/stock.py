@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from grader.core.environment import Environment
+from grader.core.protocol.environment import Environment
 from grader.runtime.sources import gather
 
 _PYODIDE = Path(__file__).parent.parent / "site" / "node_modules" / "pyodide"

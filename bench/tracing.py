@@ -19,7 +19,7 @@ HARNESS = """
 import contextlib, io, json, statistics, time, tracemalloc
 import numpy as np
 from grader.core.method.recorder import recording
-from grader.core.source import FILENAME
+from grader.core.learner.source import FILENAME
 
 def run(X, y, traced):
     names = {"X": X, "y": y}

@@ -6,9 +6,9 @@ from traceback import walk_stack
 from types import FrameType
 from typing import Any
 
-from grader.core.grading import current
-from grader.core.messages import say
-from grader.core.source import FILENAME
+from grader.core.checker.grading import current
+from grader.core.learner.source import FILENAME
+from grader.core.protocol.messages import say
 from grader.core.verdicts import Fail
 
 

@@ -2,11 +2,11 @@
 
 import json
 
-from grader.core.checking.check import check
+from grader.core.checker.check import check
+from grader.core.learner import service
+from grader.core.learner.completion import complete
+from grader.core.learner.run import run
 from grader.core.protocol import Host, Request
-from grader.core.running import service
-from grader.core.running.completion import complete
-from grader.core.running.run import run
 from grader.core.warm import rehearse
 
 

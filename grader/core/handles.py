@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from grader.core.checking.records import classes_here
+from grader.core.checker.records import classes_here
 
 # NumPy would take these as the address of memory to read.
 _NEVER_FORWARDED = ("__array", "__dlpack", "__cuda", "__wrapped__", "__deepcopy__", "_pytest")

@@ -6,8 +6,8 @@ check can swallow one and turn it into a pass.
 
 from _pytest.outcomes import OutcomeException
 
-from grader.core.messages import Message, english, say
 from grader.core.protocol import Outcome, ProgramError
+from grader.core.protocol.messages import Message, english, say
 
 
 class Verdict(OutcomeException):
@@ -38,6 +38,12 @@ class NotAttempted(Verdict):
 
 class TimedOut(Verdict):
     outcome = "timed_out"
+
+
+class Undecided(Verdict):
+    """There is too little evidence to pass or fail. The grade is held until staff settle it."""
+
+    outcome = "undecided"
 
 
 class Broken(OutcomeException):

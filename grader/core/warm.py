@@ -3,9 +3,9 @@
 import importlib.util
 import sys
 
-from grader.core.checking.check import check
-from grader.core.running import completion
-from grader.core.running.run import run
+from grader.core.checker.check import check
+from grader.core.learner import completion
+from grader.core.learner.run import run
 
 _PROGRAM = """\
 %matplotlib inline

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from grader.core.environment import Environment
-from grader.core.plan import PlanError, PlannedCheck, plan
+from grader.core.checker.plan import PlanError, PlannedCheck, plan
 from grader.core.protocol import CheckFile
+from grader.core.protocol.environment import Environment
 from grader.course.folders import files_under, portable, translations
 from grader.course.lesson import ReadLesson, read_lesson
 from grader.course.master import Master, read_master

@@ -14,9 +14,9 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from grader.core.environment import Environment
-from grader.core.plan import PlannedCheck
+from grader.core.checker.plan import PlannedCheck
 from grader.core.protocol import CheckFile, CheckRequest
+from grader.core.protocol.environment import Environment
 
 Difficulty = Literal["beginner", "intermediate", "advanced"]
 

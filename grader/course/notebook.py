@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 from typing import Any
 
-from grader.core.magics import CELL_MARK
+from grader.core.learner.magics import CELL_MARK
 from grader.course.model import Lab, Lesson
 from grader.course.render import IMAGE_TYPES
 

@@ -15,7 +15,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
 
-from grader.core.environment import PinnedWheel
+from grader.core.protocol.environment import PinnedWheel
 from grader.course.settings import Document, LabSettings
 from grader.files import ASSETS, sha256, write_whole
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 
-from grader.core.plan import error_report
+from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.marking.choice import Choice, choose
 from grader.marking.intake import Submission

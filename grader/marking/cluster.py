@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
-from grader.core.plan import error_report, plan
+from grader.core.checker.plan import error_report, plan
 from grader.core.protocol import Report
 from grader.errors import UserError
 from grader.marking.jobs import Job, LocalWorkers, Sandboxes, run_job

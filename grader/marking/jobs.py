@@ -11,9 +11,9 @@ from typing import Protocol, Self, TypeVar
 
 import psutil
 
-from grader.core.environment import Environment
-from grader.core.plan import error_report, plan
+from grader.core.checker.plan import error_report, plan
 from grader.core.protocol import CheckRequest, Report
+from grader.core.protocol.environment import Environment
 from grader.runtime.sandbox import Sandbox, SandboxError
 
 _BYTES_PER_SANDBOX = 2**30

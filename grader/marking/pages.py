@@ -11,7 +11,7 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from grader.core.messages import Message, english
+from grader.core.protocol.messages import Message, english
 from grader.files import ASSETS, sha256
 from grader.marking.sheets import number_text
 

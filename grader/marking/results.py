@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Literal, TypedDict
 
-from grader.core.messages import english
 from grader.core.protocol import CheckResult, ProgramError, Report
+from grader.core.protocol.messages import english
 from grader.files import sha256
 from grader.marking.choice import Choice
 from grader.marking.scheme import Scheme

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import filelock
 import platformdirs
 
-from grader.core.environment import Environment
-from grader.core.plan import PlannedCheck, total_points
+from grader.core.checker.plan import PlannedCheck, total_points
 from grader.core.protocol import CheckRequest, Report
+from grader.core.protocol.environment import Environment
 from grader.course.model import Lab, Quiz, WrittenQuestion
 from grader.files import sha256, write_whole
 from grader.marking.jobs import Job, Sandboxes

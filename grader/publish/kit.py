@@ -11,7 +11,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 import grader
-from grader.core.environment import Environment
+from grader.core.protocol.environment import Environment
 from grader.course.folders import is_litter, portable, walk
 from grader.course.render import IMAGE_TYPES
 from grader.runtime.sources import gather

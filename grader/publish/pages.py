@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 import jinja2
 
-from grader.core.plan import total_points
+from grader.core.checker.plan import total_points
 from grader.course.model import Course, Example, Lab, Lesson
 from grader.files import ASSETS
 from grader.publish.assets import Assets

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from packaging.utils import canonicalize_name
 
-from grader.core.environment import Environment, PinnedWheel
+from grader.core.protocol.environment import Environment, PinnedWheel
 from grader.errors import UserError
 from grader.files import ASSETS, sha256
 

@@ -2,8 +2,8 @@
 
 import hmac
 
-from grader.core.environment import Environment
 from grader.core.protocol import CheckRequest, Report
+from grader.core.protocol.environment import Environment
 from grader.errors import UserError
 from grader.runtime import store
 from grader.runtime.image import prepare

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 
-from grader.core.environment import Environment
 from grader.core.protocol import CheckRequest
+from grader.core.protocol.environment import Environment
 from grader.files import cache_dir, write_whole
 from grader.runtime import maker, store
 from grader.runtime.image import prepare

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 import grader
-from grader.core.environment import Environment
+from grader.core.protocol.environment import Environment
 from grader.files import ASSETS, cache_dir, sha256
 from grader.runtime import catalog, layers, maker, sources, store
 from grader.runtime.catalog import Package, PinnedFile

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from typing import Any, Self, cast
 
-from grader.core.environment import Environment
 from grader.core.protocol import CheckRequest, Loss, Output, Report, RunReply, RunRequest
+from grader.core.protocol.environment import Environment
 from grader.errors import SandboxError as SandboxError
 from grader.runtime import catalog
 from grader.runtime.image import Start, prepare

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from grader.core.environment import Environment
+from grader.core.protocol.environment import Environment
 from grader.errors import UserError
 from grader.files import cache_dir, sha256, write_whole
 from grader.runtime import catalog

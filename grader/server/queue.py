@@ -13,7 +13,7 @@ from typing import Self
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.exc import SQLAlchemyError
 
-from grader.core.plan import error_report
+from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.files import sha256
 from grader.marking.choice import Choice, read_choice

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Select, Subquery, case, func, select
 from sqlalchemy.orm import Session
 
-from grader.core.plan import error_report
+from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.files import sha256
 from grader.marking.feedback import feedback_page

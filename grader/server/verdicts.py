@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.core.plan import total_points
+from grader.core.checker.plan import total_points
 from grader.marking.scheme import Scheme
 from grader.server.models import Account, Attempt, Outcome
 from grader.server.rules import Terms, attempts_used

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from grader.core import entry
-from grader.core.isolation import Isolation
+from grader.core.learner.global_state import Isolation
 from grader.runtime.guest import bridge
 
 

@@ -3,8 +3,8 @@
 import base64
 from textwrap import dedent
 
-from grader.core.environment import Environment
-from grader.core.messages import english
+from grader.core.protocol.environment import Environment
+from grader.core.protocol.messages import english
 
 LIBRARIES = frozenset({"numpy", "pandas", "matplotlib", "sklearn"})
 PLAIN = Environment()

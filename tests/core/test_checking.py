@@ -279,8 +279,8 @@ def watch(name, namespace):
         print(n)
         """,
         """
-        from grader.core.grading import Instrument, Observer
-        from grader.core.messages import say
+        from grader.core.checker.grading import Instrument, Observer
+        from grader.core.protocol.messages import say
 
         class Watcher(Observer):
             def instrument(self, grading): return Instrument("spy:watch", "n")

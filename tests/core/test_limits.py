@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.core.checking.losses import NOTHING_RUNS, Avoided
+from grader.core.checker.losses import NOTHING_RUNS, Avoided
 from grader.core.verdicts import Broken
 from tests.core.requests import SCIENCE, assert_full_marks, check_request, notes, outcomes, printed
 
@@ -111,8 +111,8 @@ def test_a_forged_checkpoint_gains_nothing(check, at):
 )
 def test_nonsense_is_the_learners_failure(check, reply):
     code = f"""
-        from grader.core import wire
-        from grader.core.running import service
+        from grader.core.protocol import wire
+        from grader.core.learner import service
         service._service.read = service._service.advance = lambda *_: {reply}
     """
     checks = f"{CHECKS}    def test_again(grading): assert grading.run().student.a == 1"

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.core import source
-from grader.core.plan import PlanError, error_report, plan
+from grader.core.checker.plan import PlanError, error_report, plan
+from grader.core.learner import source
 
 quick = settings(derandomize=True, deadline=None, max_examples=300, database=None)
 

@@ -4,7 +4,7 @@ import base64
 
 import pytest
 
-from grader.core.messages import english
+from grader.core.protocol.messages import english
 from tests.core.requests import NOT_PRELOADED, SCIENCE, notes, printed, run_request
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.core import tutor
-from grader.core.messages import english
+from grader.core.learner import tutor
+from grader.core.protocol.messages import english
 from tests.core.requests import SCIENCE, run_request
 
 SETUP = """\

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from grader.core import wire
-from grader.core.wire.kinds import BUILDERS
+from grader.core.protocol import wire
+from grader.core.protocol.wire.kinds import BUILDERS
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 

@@ -5,7 +5,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from grader.core.environment import PinnedWheel
+from grader.core.protocol.environment import PinnedWheel
 from grader.course.load import load_lab
 from grader.course.notebook import starter_notebook
 from grader.files import sha256

@@ -1,4 +1,4 @@
-from grader.core.messages import say
+from grader.core.protocol.messages import say
 from grader.marking.choice import read_choice
 from grader.marking.class_report import ClassReport
 from grader.marking.feedback import feedback_page

@@ -1,6 +1,6 @@
 import pytest
 
-from grader.core.messages import english
+from grader.core.protocol.messages import english
 from tests.method.corpus import PLAIN, lost, program
 
 TYPED = {

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from deno import find_deno_bin
 
-from grader.core.environment import Environment
+from grader.core.protocol.environment import Environment
 from grader.runtime import store
 from grader.runtime.image import prepare
 from grader.runtime.manifest import for_deno

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from grader.core.environment import Environment
+from grader.core.protocol.environment import Environment
 from grader.runtime import maker, store
 from grader.runtime import sandbox as sandbox_module
 from grader.runtime.image import prepare

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from grader.core.environment import Environment, PinnedWheel
+from grader.core.protocol.environment import Environment, PinnedWheel
 from grader.errors import UserError
 from grader.runtime import catalog, sources
 from grader.runtime.catalog import PinnedFile, UnknownPackage

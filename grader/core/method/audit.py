@@ -6,8 +6,7 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
-from grader.core.grading import Grading
-from grader.core.messages import Message, say
+from grader.core.checker.grading import Grading
 from grader.core.method import leaks, syntax
 from grader.core.method.data import Data
 from grader.core.method.evaluations import Evaluation
@@ -16,6 +15,7 @@ from grader.core.method.observed import Observed
 from grader.core.method.runs import Runs
 from grader.core.method.trace import Fit, Use
 from grader.core.method.values import is_same
+from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Fail
 
 

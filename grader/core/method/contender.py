@@ -6,7 +6,6 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grader.core.handles import is_handle
-from grader.core.messages import Message, say
 from grader.core.method import faults
 from grader.core.method.data import Data
 from grader.core.method.evaluations import Evaluation, Fold, Metric, setting_of, union
@@ -14,6 +13,7 @@ from grader.core.method.faults import Fault
 from grader.core.method.method import Method
 from grader.core.method.scores import Score, accuracy_score, fold_scores
 from grader.core.method.values import agrees, as_mapping, as_number, mean_of
+from grader.core.protocol.messages import Message, say
 
 _ROUNDING = 0.0005
 

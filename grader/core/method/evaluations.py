@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.core.messages import Message, say
 from grader.core.method.recipes import Recipe
 from grader.core.method.trace import Mask, Split, Use, View
+from grader.core.protocol.messages import Message, say
 
 Metric = Callable[[Any, Any], float]
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from grader.core.messages import Message, say
 from grader.core.method.trace import Event, Mask
+from grader.core.protocol.messages import Message, say
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from grader.core.handles import is_handle
-from grader.core.messages import say
 from grader.core.method import faults
 from grader.core.method.evaluations import Evaluation, Fold, setting_of
 from grader.core.method.faults import Fault
@@ -17,6 +16,7 @@ from grader.core.method.scores import fold_scores
 from grader.core.method.task import Task
 from grader.core.method.trace import Use
 from grader.core.method.values import agrees
+from grader.core.protocol.messages import say
 from grader.core.verdicts import LearnerError
 
 _BLENDS = 120

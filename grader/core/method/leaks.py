@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from grader.core.messages import say
 from grader.core.method.evaluations import Evaluation
 from grader.core.method.faults import Fault, at
 from grader.core.method.observed import Observed
 from grader.core.method.trace import Fit, Mask, Use, View
+from grader.core.protocol.messages import say
 
 
 @dataclass

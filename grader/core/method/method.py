@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from grader.core.grading import Grading, Instrument, Observer
+from grader.core.checker.grading import Grading, Instrument, Observer
 from grader.core.handles import is_handle
-from grader.core.messages import say
 from grader.core.method import faults, leaks
 from grader.core.method.audit import Audit
 from grader.core.method.data import Data, Table
@@ -15,6 +14,7 @@ from grader.core.method.observed import SEALED_NAME, Observed
 from grader.core.method.picture import lay_out
 from grader.core.method.scores import Score, accuracy_score, evaluations_behind
 from grader.core.method.values import agrees, as_mapping, as_number, is_same, mean_of
+from grader.core.protocol.messages import say
 
 if TYPE_CHECKING:
     from grader.core.method.tuning import Tuning

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from grader.core.checker.student import Run
 from grader.core.method.data import Data, Table
 from grader.core.method.evaluations import Evaluation, evaluations_of
 from grader.core.method.rows import Rows, digest
 from grader.core.method.trace import Mask, View, read_trace
-from grader.core.student import Run
 
 TRAINING_NAME, SEALED_NAME = "X_train", "X_test"
 

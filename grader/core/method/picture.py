@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from grader.core.messages import Message, say
 from grader.core.method.evaluations import Evaluation
 from grader.core.method.faults import Fault
 from grader.core.method.observed import Observed
 from grader.core.method.trace import Event, Fit, Mask, Use
 from grader.core.protocol import Picture, Span, Step
+from grader.core.protocol.messages import Message, say
 
 _MAX_FOLDS = 10
 _MAX_STEPS = 40

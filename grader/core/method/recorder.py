@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from grader.core.learner.source import FILENAME
 from grader.core.method import hooks, shortcuts
 from grader.core.method.hooks import FITS, PREDICTIONS, Arguments, Function, Keywords
 from grader.core.method.recipes import describe, is_search, learns_from_rows, runs_own_code
 from grader.core.method.rows import RowFinder, Sighting, as_matrix, digest, first_copies
-from grader.core.source import FILENAME
 
 Event = dict[str, Any]
 

@@ -2,7 +2,6 @@
 
 from functools import cached_property
 
-from grader.core.messages import say
 from grader.core.method import faults, leaks
 from grader.core.method.audit import Audit
 from grader.core.method.faults import Fault
@@ -11,6 +10,7 @@ from grader.core.method.observed import Observed
 from grader.core.method.selection import Selection
 from grader.core.method.task import Task
 from grader.core.method.values import agrees, as_mapping, as_number
+from grader.core.protocol.messages import say
 
 
 class Refit:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from grader.core.grading import Grading, Instrument
+from grader.core.checker.grading import Grading, Instrument
+from grader.core.checker.student import Run
 from grader.core.method.data import Data, Table
 from grader.core.method.observed import SEALED_NAME, TRAINING_NAME, Observed
 from grader.core.method.rows import Rows
-from grader.core.student import Run
 
 Tables = dict[Data, Table]
 

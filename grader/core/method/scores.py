@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from grader.core.messages import Message, say
 from grader.core.method.audit import Audit
 from grader.core.method.evaluations import Evaluation, Fold, Metric, evaluations_of
 from grader.core.method.faults import Fault, sealed_rows_in_folds, untraced
 from grader.core.method.observed import Observed
 from grader.core.method.trace import View
 from grader.core.method.values import agrees
+from grader.core.protocol.messages import Message, say
 
 
 def accuracy_score(truth: Any, predictions: Any) -> float:

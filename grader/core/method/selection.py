@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from grader.core.messages import say
 from grader.core.method import faults, syntax
 from grader.core.method.audit import Audit
 from grader.core.method.evaluations import Evaluation
@@ -15,6 +14,7 @@ from grader.core.method.task import Task
 from grader.core.method.trace import Use
 from grader.core.method.validation import Validation
 from grader.core.method.values import as_mapping, as_number, is_same, mean_of
+from grader.core.protocol.messages import say
 
 
 class Selection:

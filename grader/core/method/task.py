@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from grader.core.messages import say
 from grader.core.method.faults import Fault
 from grader.core.method.observed import Observed
 from grader.core.method.reference import Reference
+from grader.core.protocol.messages import say
 
 
 @dataclass(frozen=True)

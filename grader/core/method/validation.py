@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from grader.core.messages import say
 from grader.core.method import faults
 from grader.core.method.evaluations import Evaluation, Fold, drawn_folds, setting_of
 from grader.core.method.faults import Fault
@@ -17,6 +16,7 @@ from grader.core.method.reference import Reference
 from grader.core.method.scores import fold_scores
 from grader.core.method.trace import View
 from grader.core.method.values import agrees
+from grader.core.protocol.messages import say
 
 _MAX_FOLD_SETS = 12  # tried for each candidate
 _OTHER_FOLD_COUNTS = (3, 10)

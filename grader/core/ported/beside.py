@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from grader.core.magics import translate
+from grader.core.learner.magics import translate
 
 # Whether a library gives these depends on its version, which is not the one that the class had.
 _AGEING = re.compile(r"(Deprecation|Future)Warning: ")

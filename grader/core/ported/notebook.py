@@ -12,14 +12,14 @@ from functools import cached_property, wraps
 from textwrap import dedent
 from typing import Any, Literal
 
-from grader.core.checking.asserts import Unmet
-from grader.core.grading import Grading, Instrument, Observer, current
+from grader.core.checker.asserts import Unmet
+from grader.core.checker.grading import Grading, Instrument, Observer, current
+from grader.core.checker.student import Run
+from grader.core.learner.notebook import as_modules
 from grader.core.ported import beside, results
 from grader.core.ported.places import lay_out
 from grader.core.ported.scope import Scope, names_in
 from grader.core.ported.stand_ins import stand_ins
-from grader.core.running.notebook import as_modules
-from grader.core.student import Run
 from grader.core.verdicts import Broken, Fail, LearnerError, Verdict
 
 Check = Callable[..., None]

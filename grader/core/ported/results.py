@@ -2,7 +2,7 @@
 
 import re
 
-from grader.core.messages import Message, say
+from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Fail
 
 _NUMPY_SCALAR = re.compile(r"np\.(?:(True|False)_|(?:u?int|float|str_)\d*\(([^()]*)\))")

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
-from grader.core import wire
-from grader.core.checking import asserts
+from grader.core.checker import asserts
+from grader.core.checker.student import Run
 from grader.core.handles import is_handle
 from grader.core.ported import beside
-from grader.core.student import Run
+from grader.core.protocol import wire
 from grader.core.verdicts import Broken
 
 _MISSING = object()

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from grader.core import source
+from grader.core.learner import source
 from grader.course.importers.assignment import Assignment, Place, Test
 from grader.course.importers.program import Names, global_symbols
 

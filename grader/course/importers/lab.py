@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.core import source
+from grader.core.learner import source
 from grader.course.importers.assignment import Assignment, Code, Place, Prose, Region, Written
 from grader.course.importers.checks import checks_files, prepare_tests
 from grader.course.importers.master import Master, open_master

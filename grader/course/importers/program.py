@@ -6,7 +6,7 @@ import symtable
 from collections.abc import Iterator
 from contextlib import suppress
 
-from grader.core import source
+from grader.core.learner import source
 from grader.core.ported.places import BEGIN_TEST, END_TEST, TEST
 from grader.course.importers.assignment import Assignment, Code, Place, Region
 from grader.course.importers.master import Master

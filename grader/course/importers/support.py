@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.core import source
+from grader.core.learner import source
 from grader.course.folders import MAX_DATA_BYTES, entries
 from grader.course.importers.assignment import Assignment, Code
 from grader.course.importers.master import Master

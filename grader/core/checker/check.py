@@ -1,0 +1,152 @@
+"""Answers a Check request: runs the program, then each check, and writes the report."""
+
+import io
+import sys
+from functools import lru_cache
+
+from grader.core.checker import judging
+from grader.core.checker.asserts import shown
+from grader.core.checker.channel import Channel
+from grader.core.checker.grading import SEED, Grading
+from grader.core.checker.losses import Avoided
+from grader.core.checker.plan import (
+    PlanError,
+    PlannedCheck,
+    could_not_check,
+    error_report,
+    plan,
+    total_points,
+)
+from grader.core.checker.suite import Suite
+from grader.core.learner import service
+from grader.core.learner.console import Console, TextStream
+from grader.core.learner.execution import quiet_platform_warnings
+from grader.core.learner.global_state import Isolation, decoded
+from grader.core.protocol import CheckRequest, CheckResult, Host, Report
+from grader.core.protocol.messages import english, say
+from grader.core.verdicts import Broken, Verdict
+
+_OUR_FIXTURES = {"student", "program", "grading", "request"}
+
+
+@lru_cache(maxsize=16)
+def _plan(files: tuple[tuple[str, str, bool], ...]) -> list[PlannedCheck]:
+    return plan(
+        [{"name": name, "source": text, "private": private} for name, text, private in files]
+    )
+
+
+def check(request: CheckRequest, host: Host) -> Report:
+    files = tuple((file["name"], file["source"], file["private"]) for file in request["checks"])
+    try:
+        checks = _plan(files)
+    except PlanError as error:
+        return error_report([], str(error))
+    if not checks:
+        return error_report([], "The lab has no checks.")
+    try:
+        return _Marking(request, host, checks).report()
+    except BaseException as error:
+        host.alarm(0)
+        return error_report(checks, _detail(error, request))
+
+
+def _detail(error: BaseException, request: CheckRequest) -> str:
+    cause = str(error) if isinstance(error, Broken) else f"{type(error).__name__}: {error}"
+    if isinstance(error, KeyboardInterrupt):
+        cause = "The check's own code ran past the time limit."
+    return f"{judging.place(error, {file['name'] for file in request['checks']})}: {cause}"[:2000]
+
+
+class _Marking:
+    def __init__(self, request: CheckRequest, host: Host, checks: list[PlannedCheck]) -> None:
+        self._request, self._host, self._checks = request, host, checks
+        self._results: dict[str, CheckResult] = {}
+        self._details: list[str] = []
+        self._suite = Suite()
+
+    def report(self) -> Report:
+        request = self._request
+        avoided = Avoided(request.get("losses", []), [check.id for check in self._checks])
+        files, check_files = decoded(request["files"]), decoded(request["check_files"])
+        isolation = Isolation(files | check_files, SEED)
+        try:
+            with isolation:
+                for stream in ("stdout", "stderr"):
+                    isolation.patches.set(sys, stream, TextStream(Console(None), stream))
+                isolation.patches.set(sys, "stdin", io.StringIO())
+                quiet_platform_warnings()
+                channel = Channel(self._host, request["seconds"], avoided, isolation)
+                Grading.active = grading = Grading(request, files, check_files, channel)
+                try:
+                    self._suite.collect(request["checks"], self._checks, isolation.modules)
+                    self._mark(grading)
+                finally:
+                    channel.end()
+                    self._suite.close()
+        finally:
+            Grading.active = None
+            isolation.discard()
+            service.close()
+        results = list(self._results.values())
+        score = round(sum(result["points"] for result in results), 9)
+        return {
+            "status": "grader_error" if self._details else "graded",
+            "score": None if self._details else score,
+            "max_score": total_points(self._checks),
+            "checks": results,
+            "error": grading.first.error,
+            "output": grading.first.outputs,
+            "picture": grading.picture,
+            "review": list({english(note): note for note in grading.review}.values()),
+            "draw_problem": grading.draw_problem,
+            "detail": "\n".join(self._details),
+        }
+
+    def _mark(self, grading: Grading) -> None:
+        observers = self._suite.observers
+        instruments = [found for each in observers if (found := each.instrument(grading))]
+        if len(instruments) > 1:
+            raise Broken("Only one object in a lab's checks can watch the first run.")
+        paused = any(each.paused for each in observers)
+        grading.run(instruments[0] if instruments else None, cells=0 if paused else None)
+        for check in self._checks:
+            grading.channel.begin_step(check.id)
+            self._results[check.id] = self._result(check, grading)
+        grading.channel.begin_step("the end of the checks")
+        if paused:
+            grading.first.advance()
+        for observer in observers:
+            try:
+                observer.finish(grading)
+            except Verdict as verdict:  # The points are settled, and this cannot change them.
+                grading.review.append(verdict.advice)
+
+    def _result(self, check: PlannedCheck, grading: Grading) -> CheckResult:
+        for needed in map(self._results.__getitem__, check.after):
+            # An undecided check may yet get its points, so it must not cost those of later ones.
+            if needed["outcome"] not in ("passed", "undecided"):
+                advice = say("This is checked once “{title}” passes.", title=needed["title"])
+                return check.result("blocked", advice)
+        grading.names_read.clear()
+        uses = grading.channel.uses
+        for case in self._suite.cases[check.id]:
+            try:
+                self._suite.run(case)
+            except BaseException as error:
+                # A fixture may have looked at the learner's work during an earlier check.
+                cases = getattr(getattr(case, "callspec", None), "params", {})
+                indirect = set(case.fixturenames) - _OUR_FIXTURES - set(cases)
+                looked = grading.channel.uses > (0 if indirect else uses)
+                try:
+                    verdict = judging.judge(error, check, grading, looked)
+                except Broken:
+                    self._details.append(f"{check.id}: {_detail(error, self._request)}")
+                    return check.result("grader_error", could_not_check())
+                given = [f"{name} = {shown(value)}" for name, value in cases.items()]
+                values = "\n".join([verdict.values, *given]).strip()
+                result = check.result(verdict.outcome, verdict.advice, values, verdict.line)
+                if verdict.share:
+                    result["points"] = round(verdict.share * check.points, 9)
+                return result
+        return check.result("passed")

@@ -1,0 +1,102 @@
+"""One Check of one program: what checks, and tools built on them, can see and set."""
+
+import ast
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, ClassVar
+
+from grader.core.checker.channel import Channel
+from grader.core.checker.student import Instrument, Run
+from grader.core.learner import source
+from grader.core.protocol import CheckRequest, Picture, wire
+from grader.core.protocol.messages import Message
+from grader.core.verdicts import Broken
+
+__all__ = ["SEED", "Grading", "Instrument", "Observer", "current"]
+
+SEED = 0
+"""Of every unseeded random number in a Check, on both sides."""
+
+
+class Observer:
+    """Put one at the top level of a checks file to take part in the whole Check."""
+
+    paused = False
+    """If true, the first run waits for checks to `advance` it, cell by cell."""
+
+    def instrument(self, grading: "Grading") -> Instrument | None:
+        """What to keep active during the first run."""
+        return None
+
+    def finish(self, grading: "Grading") -> None:
+        """Called once, after the last check."""
+
+
+class Grading:
+    active: ClassVar["Grading | None"] = None
+
+    def __init__(
+        self,
+        request: CheckRequest,
+        files: dict[str, bytes],
+        check_files: dict[str, bytes],
+        channel: Channel,
+    ) -> None:
+        self.code, self.draw = request["code"], request["draw"]
+        self.lines = source.lines_of(self.code)
+        self.files, self.check_files = files, check_files
+        self.picture: Picture | None = None
+        self.review: list[Message] = []
+        self.draw_problem: str | None = None
+        self.channel = channel
+        self.names_read: dict[str, Any] = {}
+        """What the present check has taken from `student`."""
+        self._seconds = request["seconds"]
+        self._runs: list[Run] = []
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        """All that can be read of the program, with magics as plain calls. Do not change it."""
+        stop = self.channel.avoided.stop(0)
+        if stop and stop[0] == 0:
+            return ast.Module([], [])
+        with self.channel.risking("read", 0):
+            return source.tree(self.code)
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """Each cell's text, from its `# %%` line on."""
+        starts = source.cell_starts(self.lines)
+        ends = [*starts[1:], len(self.lines)]
+        return ["\n".join(self.lines[start:end]) for start, end in zip(starts, ends, strict=True)]
+
+    @property
+    def first(self) -> Run:
+        """The run that the learner sees, and that the `student` fixture reads."""
+        if not self._runs:
+            raise Broken("The program has not run yet. Use it inside a check or a fixture.")
+        return self._runs[0]
+
+    def run(
+        self,
+        instrument: Instrument | None = None,
+        files: Mapping[str, bytes] | None = None,
+        cells: int | None = None,
+        seed: int = SEED,
+    ) -> Run:
+        """Run the program afresh, perhaps only its first `cells` cells.
+
+        `files` replace or join the lab's. Only the first run's output is kept.
+        """
+        if not self._runs:
+            begin = wire.encode(("begin", self.code, self.files, self._seconds))
+            self.channel.send("grader", "starting the learner's side", begin, str, runs_code=False)
+        self._runs.append(run := Run(self, len(self._runs), instrument, files or {}, seed))
+        run.advance(cells)
+        return run
+
+
+def current() -> Grading:
+    if not Grading.active:
+        raise RuntimeError("Checks run through foldlab, as in `foldlab verify`, not plain pytest.")
+    return Grading.active

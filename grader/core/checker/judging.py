@@ -1,0 +1,136 @@
+"""Decides what the exception that ended a check means, and how much of it may be shown."""
+
+import ast
+from traceback import walk_tb
+from types import ModuleType
+from typing import TypeGuard
+
+import pytest
+
+from grader.core.checker.asserts import Unmet, as_message, shown
+from grader.core.checker.grading import Grading
+from grader.core.checker.plan import PlannedCheck
+from grader.core.protocol.messages import Message, say
+from grader.core.verdicts import Broken, Fail, LearnerError, NotAttempted, Verdict
+
+# What a wrongly typed or shaped value can cause in sound code. A NameError, say, it cannot.
+_TRIPS = (
+    *(TypeError, ValueError, LookupError, AttributeError, ArithmeticError),
+    *(StopIteration, RecursionError, MemoryError),
+)
+
+
+def judge(error: BaseException, check: PlannedCheck, grading: Grading, looked: bool) -> Verdict:
+    """Raises Broken if the fault is the check's. `looked`: whether it had seen learner work."""
+    if isinstance(error, Verdict):
+        return error
+    verdict = _verdict(error, check, grading, looked)
+    return _untouched(grading) or verdict
+
+
+def place(error: BaseException, files: set[str]) -> str:
+    """The last line of a checks file that the exception passed."""
+    frames = walk_tb(error.__traceback__)
+    own = [(frame.f_code.co_filename, line) for frame, line in frames]
+    own = [(name, line) for name, line in own if name in files] or own
+    return "{}, line {}".format(*own[-1]) if own else ""
+
+
+def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked: bool) -> Verdict:
+    visible = check.level == "visible"
+    wrong = say("The result is not what this check expects.")
+    if isinstance(error, LearnerError):
+        return _raised(error, visible)
+    if isinstance(error, Unmet):
+        return Fail(error.advice or wrong, values=error.values() if visible else "")
+    if isinstance(error, AssertionError | pytest.fail.Exception):
+        *_, (frame, _) = walk_tb(error.__traceback__)
+        if frame.f_code.co_filename == check.file and error.args:
+            return Fail(as_message(error.args[0]) or wrong)
+        return Fail(wrong, values=str(error).strip()[:2000])  # From np.testing and the like.
+    misspelt = isinstance(error, AttributeError) and type(error.obj) is ModuleType
+    if not (looked and isinstance(error, _TRIPS)) or misspelt:
+        raise error if isinstance(error, Broken) else Broken(f"{type(error).__name__}: {error}")
+    kind = type(error).__name__
+    grading.review.append(
+        say(
+            "{check} met {kind} at {place}, probably from a value of the wrong type or shape.",
+            check=check.id,
+            kind=kind,
+            place=place(error, {check.file}),
+        )
+    )
+    read = [f"{name} = {shown(value)}" for name, value in grading.names_read.items() if visible]
+    return Fail(_wrong_form(list(grading.names_read)), None, "\n".join([f"{kind}: {error}", *read]))
+
+
+def _wrong_form(names: list[str]) -> Message:
+    if not names:
+        return say("Your result does not have the type or shape that the task asks for.")
+    return say(
+        "This check could not use `{names}`. Compare its type, shape and keys with the task.",
+        names=", ".join(names),
+    )
+
+
+def _raised(error: LearnerError, visible: bool) -> Verdict:
+    record = error.record
+    if isinstance(error, NotImplementedError):
+        return NotAttempted()
+    # Its text, and even its name, could repeat what a hidden check passed in.
+    kind = record["kind"] if visible else type(error).__name__
+    advice = say("Your code raised `{kind}` when this check used it.", kind=kind)
+    if visible and record["explanation"] and record["line"]:
+        advice = record["explanation"]
+    return Fail(advice, record["line"], f"{record['kind']}: {record['text']}")
+
+
+def _untouched(grading: Grading) -> Verdict | None:
+    """A check that failed on an empty container or a stub, just as the starter left it."""
+    for name, value in grading.names_read.items():
+        if type(value) in (list, dict, set, str) and not value:
+            verdict = grading.first.why_unset(name, defined=True)
+            nodes = ast.walk(grading.tree)
+            changes = sum(_may_fill(node, name) for node in nodes)
+            if not isinstance(verdict, NotAttempted) or not changes:
+                return verdict
+        elif callable(value):
+            bodies = [node.body for node in grading.tree.body if _defines(node, name)]
+            if bodies and all(map(_is_stub, bodies[-1])):
+                return NotAttempted()
+    return None
+
+
+def _defines(node: ast.stmt, name: str) -> TypeGuard[ast.FunctionDef]:
+    return isinstance(node, ast.FunctionDef) and node.name == name
+
+
+def _may_fill(node: ast.AST, name: str) -> bool:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=target)], value=value) if target == name:
+            return not _is_empty(value)
+        case (
+            ast.Subscript(value=ast.Name(id=target), ctx=ast.Store())
+            | ast.AugAssign(target=ast.Name(id=target))
+            | ast.Attribute(value=ast.Name(id=target), attr="append" | "add" | "update" | "extend")
+        ):
+            return target == name
+    return False
+
+
+def _is_empty(node: ast.expr) -> bool:
+    match node:
+        case ast.List(elts=[]) | ast.Dict(keys=[]) | ast.Constant(value=""):
+            return True
+        case ast.Call(func=ast.Name(id="set" | "dict" | "list"), args=[], keywords=[]):
+            return True
+    return False
+
+
+def _is_stub(node: ast.stmt) -> bool:
+    match node:
+        case ast.Pass() | ast.Expr(value=ast.Constant()) | ast.Return(value=None):
+            return True
+        case ast.Return(value=ast.Constant(value=value)):
+            return value is None or value is ...
+    return False

@@ -1,0 +1,133 @@
+"""Holds what the learner's side reports to the shape that the rest of the grader relies on."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import Any
+
+from grader.core.learner import console, failures, showing
+from grader.core.protocol import Frame, Output, ProgramError
+from grader.core.protocol.messages import Message
+from grader.core.protocol.wire import Garbage
+from grader.core.verdicts import LearnerError
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
+_MAX_IMAGE = 24 * 2**20
+_MAX_OTHERS = console.MAX_DISPLAYS + console.MAX_NOTES
+_KNOWN_ERRORS = re.compile(r"builtins:|(sklearn|numpy|pandas|json)\.")
+
+
+def exactly(value: Any, kind: type[Any], most: int | None = None) -> Any:
+    if type(value) is not kind or (most is not None and len(value) > most):
+        raise Garbage(f"not a {kind.__name__}")
+    return value
+
+
+def text(value: Any, most: int) -> str:
+    """A lone surrogate would stop whoever saves the report."""
+    cut: str = exactly(value, str)[:most]
+    return cut.encode("utf-8", "replace").decode()
+
+
+def number(value: Any, least: int, most: int) -> int:
+    checked: int = exactly(value, int)
+    if not least <= checked <= most:
+        raise Garbage("out of range")
+    return checked
+
+
+def each(values: Any, read: Callable[[Any], Any], most: int) -> list[Any]:
+    return [read(value) for value in exactly(values, list, most)]
+
+
+def message(value: Any) -> Message:
+    args = exactly(exactly(value, dict)["args"], dict, 10)
+    template = text(value["template"], 600)
+    return {"template": template, "args": {text(key, 40): text(args[key], 300) for key in args}}
+
+
+def program_error(value: Any, lines: int) -> ProgramError:
+    def frame(value: Any) -> Frame:
+        return {
+            "line": number(exactly(value, dict)["line"], 1, lines),
+            "function": text(value["function"], 100),
+            "source": text(value["source"], 300),
+        }
+
+    frames = each(exactly(value, dict)["frames"], frame, failures.MAX_FRAMES)
+    error: ProgramError = {
+        "kind": text(value["kind"], 100),
+        "text": text(value["text"], failures.MAX_TEXT),
+        "line": frames[-1]["line"] if frames else None,
+        "frames": frames,
+        "explanation": None if value["explanation"] is None else message(value["explanation"]),
+    }
+    if "topic" in value:
+        error["topic"] = text(value["topic"], 40)
+    return error
+
+
+def outputs(values: Any, before: Sequence[Output] = ()) -> list[Output]:
+    """`before` and then these, with neighbouring text joined."""
+    found: list[Output] = []
+    given: list[Any] = [*before, *each(values, _output, console.MAX_CHARACTERS + _MAX_OTHERS)]
+    texts = [output["text"] for output in given if "text" in output]
+    if sum(map(len, texts)) > console.MAX_CHARACTERS or len(given) - len(texts) > _MAX_OTHERS:
+        raise Garbage("too much output")
+    for kind, group in groupby(given, lambda output: output["type"]):
+        if kind == "stdout" or kind == "stderr":
+            found.append({"type": kind, "text": "".join(part["text"] for part in group)})
+        else:
+            found += group
+    return found
+
+
+def _output(value: Any) -> Output:
+    def cells(row: Any) -> list[str]:
+        return each(row, lambda cell: text(cell, showing.MAX_CELL), showing.MAX_COLUMNS + 2)
+
+    kind = exactly(exactly(value, dict)["type"], str)
+    if kind in ("stdout", "stderr"):
+        return {"type": kind, "text": text(value["text"], console.MAX_CHARACTERS)}
+    if kind == "note":
+        return {"type": "note", "message": message(value["message"])}
+    if kind == "image" and _BASE64.fullmatch(exactly(value["png"], str, _MAX_IMAGE)):
+        return {"type": "image", "png": value["png"], "alt": text(value["alt"], 500)}
+    if kind == "table":
+        height, width = each(value["shape"], lambda size: number(size, 0, 2**40), 2)
+        rows = each(value["rows"], cells, showing.MAX_ROWS + 1)
+        header = cells(value["header"])
+        return {"type": "table", "header": header, "rows": rows, "shape": [height, width]}
+    raise Garbage("unknown output")
+
+
+def lineage(value: Any) -> tuple[str, ...]:
+    """A class and its bases, each as "module:name"."""
+    names = each(value, lambda name: text(name, 200), 30)
+    if not names:
+        raise Garbage("no class")
+    return tuple(names)
+
+
+def classes_here(names: tuple[str, ...]) -> Iterator[type]:
+    """Those that this side has loaded. A name from the learner never causes an import."""
+    for module, _, name in (each.partition(":") for each in names):
+        found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+        if module != "__main__" and isinstance(found, type):
+            yield found
+
+
+def learner_error(record: ProgramError, names: tuple[str, ...]) -> LearnerError:
+    known = classes_here(tuple(filter(_KNOWN_ERRORS.match, names)))
+    base = next((kind for kind in known if issubclass(kind, Exception)), Exception)
+    kind = _error_class(Exception if issubclass(base, BaseExceptionGroup) else base)
+    error = kind.__new__(kind)
+    error.args, error.record = (record["text"],), record
+    return error
+
+
+@lru_cache(maxsize=100)
+def _error_class(base: type[Exception]) -> type[LearnerError]:
+    return type(base.__name__, (LearnerError, base), {})

@@ -1,0 +1,312 @@
+"""A run of the learner's program, as the checks see it."""
+
+import re
+import sys
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from grader.core.checker import records
+from grader.core.checker.channel import stopped
+from grader.core.handles import CallableHandle, Handle, is_handle
+from grader.core.learner.failures import describe_stop
+from grader.core.learner.showing import NO_IMAGE
+from grader.core.protocol import Output, ProgramError, wire
+from grader.core.protocol.messages import say
+from grader.core.verdicts import Broken, Fail, NotAttempted, TimedOut, Verdict
+
+if TYPE_CHECKING:
+    from grader.core.checker.grading import Grading
+
+_MISSING = object()
+
+
+@dataclass(frozen=True)
+class Instrument:
+    """Something to keep active on the learner's side while the program runs.
+
+    `function` is "module:name". It is used as `with name(config, namespace) as trace`, and both
+    `config` and `trace` are plain data.
+    """
+
+    function: str
+    config: Any = None
+
+
+class Student:
+    """The program's names, as attributes. One that has no value yet ends the check."""
+
+    __slots__ = ("__run",)
+
+    def __init__(self, run: "Run") -> None:
+        self.__run = run
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith(("__", "_pytest")):
+            raise AttributeError(name)
+        return self[name]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.__run.require(name)
+
+    def __contains__(self, name: str) -> bool:
+        return self.__run.get(name, _MISSING) is not _MISSING
+
+    def __repr__(self) -> str:
+        return "student"
+
+
+class Run:
+    def __init__(
+        self,
+        grading: "Grading",
+        number: int,
+        instrument: Instrument | None,
+        files: Mapping[str, bytes],
+        seed: int,
+    ) -> None:
+        self.student = Student(self)
+        self.source = grading.code
+        self.error: ProgramError | None = None
+        self.timed_out = False
+        """Whether it was stopped at a limit, of time or of memory, or by a crash."""
+        self.outputs: list[Output] = []
+        self._grading, self._channel, self._number = grading, grading.channel, number
+        self._instrument, self._start = instrument, (number, dict(files), seed)
+        self._trace: Any = None
+        self._unfinished: list[tuple[int, int]] = []
+        self._out_of_time = False
+        self._usable = True
+        self._handles: dict[int, Handle] = {}
+
+    @property
+    def trace(self) -> Any:
+        """What the instrument recorded, or None. The learner could have forged it."""
+        self._channel.uses += 1
+        return self._trace
+
+    @property
+    def output(self) -> str:
+        """All that the program printed."""
+        self._channel.uses += 1
+        return "".join(each["text"] for each in self.outputs if each["type"] == "stdout")
+
+    @property
+    def figures(self) -> Any:
+        return self.apply("figures")
+
+    @property
+    def written(self) -> Any:
+        """The bytes of each file that the program made or changed, by path."""
+        return self.apply("written")
+
+    def eval(self, expression: str) -> Any:
+        return self.apply("eval", expression)
+
+    def build(self, function: Any, /, *arguments: Any, **options: Any) -> Any:
+        """Make a library's object on the learner's side, to pass to their code."""
+        return self.apply("call", function, *arguments, **options)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        try:
+            return self._read(name, default)
+        except Fail:
+            return default
+
+    def require(self, name: str) -> Any:
+        value = self._read(name, _MISSING)
+        if value is _MISSING or value is None or value is ...:
+            raise self.why_unset(name, defined=value is not _MISSING)
+        self._grading.names_read[name] = value
+        return value
+
+    def scope(self) -> dict[str, Any]:
+        """Globals for `exec`, in which a name that the code does not set is the program's."""
+        return _Scope(self)
+
+    def why_unset(self, name: str, defined: bool) -> Verdict:
+        """The program's own failure, if that kept the name from getting its value."""
+        error = self.error
+        if error and error["kind"] != "NotImplementedError" and (not defined or self._missed(name)):
+            line = error["line"]
+            if self._out_of_time and error["kind"] == "TimeoutError":
+                advice = say("Your program ran out of time before it set `{name}`.", name=name)
+                return TimedOut(advice, line)
+            if line is None:
+                return Fail(say("Your program stopped before it set `{name}`.", name=name))
+            advice = say(
+                "`{name}` has no value yet. First fix the `{kind}` on line {line}.",
+                name=name,
+                kind=error["kind"],
+                line=line,
+            )
+            return Fail(advice, line, f"{error['kind']}: {error['text']}")
+        if defined:
+            return NotAttempted(say("`{name}` still has its placeholder value.", name=name))
+        return NotAttempted(say("Your program does not define `{name}` yet.", name=name))
+
+    def advance(self, cells: int | None = None) -> None:
+        """Run on, to the end or until that many cells have run."""
+        avoided = self._channel.avoided
+        stop = avoided.stop(self._number)
+        if stop and stop[0] == 0:
+            self._give_up(describe_stop(stop[1], [], None))
+            self.timed_out, self._out_of_time = True, stop[1] == "time"
+        if not self._usable:
+            return
+        instrument = self._instrument and (self._instrument.function, self._instrument.config)
+        message = self._encode(("advance", *self._start, stop, instrument, cells))
+        try:
+            self._channel.send("run", self._number, message, self._read_ending)
+        except wire.Garbage:
+            self._give_up(describe_stop("crash", [], None))
+        if NO_IMAGE in self.outputs:
+            self._draw()
+
+    def apply(self, action: str, /, *arguments: Any, **options: Any) -> Any:
+        message = self._encode(("apply", self._number, action, list(arguments), options))
+        self._channel.permit(runs_code=action in ("call", "eval"))
+        if not self._usable:
+            raise stopped("time" if self._out_of_time else "crash")
+        return self._ask(message, [*arguments, *options.values()], None, runs_code=True)
+
+    def _read(self, name: str, default: Any) -> Any:
+        self._channel.permit(runs_code=False)
+        if not self._usable:
+            return default
+        return self._ask(self._encode(("read", self._number, name)), [], default, runs_code=False)
+
+    def _ask(self, message: bytes, given: list[Any], default: Any, runs_code: bool) -> Any:
+        def read(reply: Any) -> tuple[Any, BaseException | None]:
+            kind, *parts = records.exactly(reply, tuple)
+            match records.exactly(kind, str), *parts:
+                case ("missing",):
+                    return default, None
+                case ("too large",):
+                    return None, Fail(say("A value in your program is too large to check."))
+                case ("timed out",):
+                    self._channel.avoided.checks[self._channel.step] = "time"
+                    return None, stopped("time")
+                case "raised", record, lineage, printed:
+                    sys.stdout.write(records.exactly(printed, str))
+                    error = records.program_error(record, len(self._grading.lines))
+                    return None, records.learner_error(error, records.lineage(lineage))
+                case "value", value, printed, changed:
+                    sys.stdout.write(records.exactly(printed, str))
+                    for position, content in records.exactly(changed, dict).items():
+                        _overwrite(given[position], content)
+                    return value, None
+            raise wire.Garbage("unknown reply")
+
+        try:
+            value, error = self._channel.send(
+                "call", self._channel.step, message, read, self._handle, runs_code
+            )
+        except wire.Garbage:
+            raise Fail(
+                say("Your program gave the checks an answer that they cannot read.")
+            ) from None
+        if error:
+            raise error
+        return value
+
+    def _read_ending(self, reply: Any) -> None:
+        error, stop, unfinished, outputs, trace, problem = records.exactly(reply, tuple)
+        lines = len(self._grading.lines)
+        self.error = None if error is None else records.program_error(error, lines)
+        self.outputs = records.outputs(outputs, self.outputs)
+        spans = records.exactly(unfinished, list, len(self.source) + 1)
+        self._unfinished = [(records.exactly(a, int), records.exactly(b, int)) for a, b in spans]
+        self._trace = None if trace is None else wire.decode(records.exactly(trace, bytes))
+        if records.text(problem, 300):
+            cause = records.text(problem, 300)
+            self._grading.review.append(say("The run could not be traced: {cause}", cause=cause))
+        if stop is not None:
+            self.timed_out, self._out_of_time = True, records.exactly(stop[1], str) == "time"
+            avoided = self._channel.avoided
+            met = records.number(stop[0], 0, len(self.source)), stop[1]
+            if self._out_of_time:
+                avoided.stops[self._number] = min(met, avoided.stop(self._number) or met)
+
+    def _draw(self) -> None:
+        """At once, before any check can pass the program something secret to put in a figure."""
+        images: list[Output] = []
+        if not self._channel.avoided.drawing:
+            message = self._encode(("draw", self._number))
+            with suppress(wire.Garbage):
+                images = self._channel.send("draw", self._number, message, records.outputs)
+        drawn = iter(images)
+        gap: Output = {"type": "note", "message": say("A figure could not be drawn here.")}
+        filled = (next(drawn, each) if each == NO_IMAGE else each for each in self.outputs)
+        self.outputs = [gap if each == NO_IMAGE else each for each in filled]
+
+    def _give_up(self, error: ProgramError) -> None:
+        self._usable, self.error = False, self.error or error
+
+    def _missed(self, name: str) -> bool:
+        """Whether code that might have set the name failed, or was never reached."""
+        word, lines = re.compile(rf"\b{re.escape(name)}\b"), self._grading.lines
+        places = [at for at, line in enumerate(lines, 1) if word.search(line)]
+        return any(lines[at - 1].lstrip().startswith("global ") for at in places) or any(
+            bisect_left(places, first) < bisect_right(places, last)
+            for first, last in self._unfinished
+        )
+
+    def _handle(self, reference: Any) -> Handle:
+        number, can_call, lineage = records.exactly(reference, tuple)
+        if records.exactly(number, int) not in self._handles:
+            kind = CallableHandle if can_call is True else Handle
+            self._handles[number] = kind(self, number, records.lineage(lineage))
+        return self._handles[number]
+
+    def _encode(self, message: object) -> bytes:
+        try:
+            return wire.encode(message, _refer)
+        except wire.Unsendable as error:
+            raise Broken(f"What a check sent to the program is {error}.") from None
+
+
+def _refer(value: Any) -> object:
+    if is_handle(value):
+        return value._handle_number
+    module, name = getattr(value, "__module__", None), getattr(value, "__name__", "")
+    found = sys.modules.get(module or "")
+    if getattr(found, "__spec__", None) and getattr(found, name, None) is value:
+        return module, name
+    raise Broken(
+        f"A check passed a {type(value).__name__} to the program. Only plain data, handles and a "
+        "library's own classes and functions can cross: make it with program.build or program.eval."
+    )
+
+
+def _overwrite(target: Any, content: Any) -> None:
+    """Arguments cross by value, so what the learner's function did to one is repeated here."""
+    if type(target) is not type(content) and not isinstance(target, dict):
+        raise TypeError
+    if isinstance(target, list):
+        target[:] = content
+    elif isinstance(target, dict | set):
+        target.clear()
+        target.update(records.exactly(content, set if isinstance(target, set) else dict))
+    elif type(target).__name__ == "ndarray":
+        target.shape = content.shape
+        if target.flags.writeable:
+            target[...] = content
+    else:
+        target._update_inplace(content)
+
+
+class _Scope(dict[str, Any]):
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self._run = run
+
+    def __missing__(self, name: str) -> Any:
+        value = self._run.get(name, _MISSING)
+        if value is not _MISSING:
+            return self.setdefault(name, value)
+        if name.startswith("__") or hasattr(sys.modules["builtins"], name):
+            raise KeyError(name)
+        raise self._run.why_unset(name, defined=False)

@@ -1,0 +1,87 @@
+"""Compiles a program's statements, with the two hooks that keep it in hand."""
+
+import __future__
+
+import ast
+import copy
+import warnings
+from dataclasses import dataclass
+from functools import lru_cache
+from types import CodeType
+
+from grader.core.learner.magics import HOOKS
+from grader.core.learner.source import FILENAME, UNREADABLE, Statement, lines_of, statements
+
+
+@dataclass(frozen=True)
+class Step:
+    statement: Statement
+    code: CodeType | Exception
+    ends_cell: bool
+
+
+@lru_cache(maxsize=1)
+def steps(code: str) -> tuple[Step, ...]:
+    """A step's code gives a value only if it is an expression that a notebook would show."""
+    lines, found = lines_of(code), statements(code)
+    flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    compiled = []
+    with warnings.catch_warnings(action="ignore"):
+        for index, statement in enumerate(found):
+            last = index + 1 == len(found) or found[index + 1].cell != statement.cell
+            shown = last and not lines[statement.last_line - 1].split("#")[0].rstrip().endswith(";")
+            result = _compile(statement.node, flags, shown)
+            if isinstance(result, CodeType):
+                flags |= result.co_flags & __future__.annotations.compiler_flag
+            compiled.append(Step(statement, result, last))
+    return tuple(compiled)
+
+
+def _compile(node: ast.stmt | Exception, flags: int, shown: bool) -> CodeType | Exception:
+    if isinstance(node, Exception):
+        return node
+    try:
+        if any(map(_needs_hook, ast.walk(node))):
+            node = copy.deepcopy(node)
+            _add_hooks(node)
+        unit: ast.Module | ast.Expression = ast.Module([node], [])
+        if shown and isinstance(node, ast.Expr) and not _is_prose(node.value):
+            unit = ast.Expression(node.value)
+        mode = "exec" if isinstance(unit, ast.Module) else "eval"
+        code: CodeType = compile(unit, FILENAME, mode, flags, dont_inherit=True)
+        return code
+    except UNREADABLE as error:
+        return error.with_traceback(None)
+
+
+def _is_prose(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and (node.value is ... or isinstance(node.value, str))
+
+
+def _needs_hook(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(value=ast.Name(id="self")):
+            return False
+        case (
+            ast.Attribute(ctx=ast.Store() | ast.Del())
+            | ast.Call(func=ast.Name(id="setattr" | "delattr"), args=[_, _, *_])
+            | ast.ExceptHandler(type=None | ast.Name(id="BaseException"))
+        ):
+            return True
+    return False
+
+
+def _add_hooks(statement: ast.stmt) -> None:
+    for node in list(filter(_needs_hook, ast.walk(statement))):
+        if isinstance(node, ast.Attribute):
+            node.value = _hook("about_to_set", node.value, ast.Constant(node.attr))
+        elif isinstance(node, ast.Call):
+            node.args.insert(0, node.func)
+            node.func = _hook("change_attribute").func
+        elif isinstance(node, ast.ExceptHandler):
+            node.body.insert(0, ast.Expr(_hook("let_endings_through")))
+    ast.fix_missing_locations(statement)
+
+
+def _hook(name: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Attribute(ast.Name(HOOKS, ast.Load()), name, ast.Load()), [*arguments], [])

@@ -1,0 +1,117 @@
+"""An exception as a learner sees it: their own lines, and what it means."""
+
+import re
+from collections.abc import Callable
+from itertools import groupby
+from traceback import walk_tb
+from typing import Literal, TypeVar
+
+from grader.core.learner.global_state import stack
+from grader.core.learner.source import FILENAME
+from grader.core.learner.tutor import explain
+from grader.core.protocol import Frame, Host, ProgramError
+from grader.core.protocol.messages import say
+
+MAX_TEXT, MAX_FRAMES = 2000, 20
+_LIBRARY_FRAMES = re.compile(r"^Traceback \(most recent call last\):\n(?:  .*\n)+", re.MULTILINE)
+
+Reason = Literal["time", "memory", "crash"]
+T = TypeVar("T")
+
+
+class Ending(BaseException):
+    """Ends the program. Not even a bare `except:` holds it back."""
+
+
+def within(host: Host, seconds: float, work: Callable[[], T]) -> T:
+    """Raises KeyboardInterrupt at the limit, and none after that. 0 is no limit."""
+    if not seconds:
+        return work()
+    try:
+        try:
+            host.alarm(seconds)
+            return work()
+        finally:
+            host.alarm(0)
+    except KeyboardInterrupt:
+        host.alarm(0)  # The alarm may have rung in the `finally` itself.
+        raise
+
+
+def current_line() -> int | None:
+    return next((each.f_lineno for each in stack() if each.f_code.co_filename == FILENAME), None)
+
+
+def describe(error: BaseException, lines: list[str], fallback_line: int | None) -> ProgramError:
+    own = [
+        (frame, line)
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_code.co_filename == FILENAME and line
+    ]
+    places = [place for place, _ in groupby((line, frame.f_code.co_name) for frame, line in own)]
+    if len(places) > MAX_FRAMES:
+        places = places[: MAX_FRAMES // 2] + places[-MAX_FRAMES // 2 :]
+    unreadable = isinstance(error, SyntaxError) and not own
+    line = getattr(error, "lineno", None) if unreadable else None
+    if not places and (line := line or fallback_line):
+        places = [(line, "<module>")]
+    frames = [_frame(line, function, lines) for line, function in places]
+    text = str(getattr(error, "msg", "")) if unreadable else text_of(error)
+    record: ProgramError = {
+        "kind": type(error).__name__,
+        "text": text if len(text) <= MAX_TEXT else f"{text[: MAX_TEXT // 2]}\n…\n{text[-900:]}",
+        "line": frames[-1]["line"] if frames else None,
+        "frames": frames,
+        "explanation": None,
+    }
+    source = lines[frames[-1]["line"] - 1][:2000] if frames else ""
+    if lesson := explain(error, text, source, own[-1][0] if own else None):
+        record["topic"], record["explanation"] = lesson
+    return record
+
+
+def describe_stop(reason: Reason, lines: list[str], line: int | None) -> ProgramError:
+    """For a step that had to be ended from outside."""
+    kind, topic, text, explanation = {
+        "time": (
+            "TimeoutError",
+            "time-limit",
+            "stopped at the time limit",
+            say("Your program was stopped at the time limit. Look for a loop that never ends."),
+        ),
+        "memory": (
+            "MemoryError",
+            "memory",
+            "stopped at the memory limit",
+            say("Your program ran out of memory. Look for a huge array or an ever-growing list."),
+        ),
+        "crash": (
+            "SystemError",
+            "crash",
+            "Python crashed",
+            say("Python itself crashed on this line, so your program was run only up to it."),
+        ),
+    }[reason]
+    frames = [_frame(line, "<module>", lines)] if line else []
+    return {
+        "kind": kind,
+        "text": text,
+        "line": frames[0]["line"] if frames else None,
+        "frames": frames,
+        "explanation": explanation,
+        "topic": topic,
+    }
+
+
+def _frame(line: int, function: str, lines: list[str]) -> Frame:
+    line = max(1, min(line, len(lines)))
+    return {"line": line, "function": function, "source": lines[line - 1].strip()[:300]}
+
+
+def text_of(error: object) -> str:
+    try:
+        text = str(error).strip()
+        # scikit-learn pastes whole tracebacks into its summary of failed fits.
+        return _LIBRARY_FRAMES.sub("", text[:100_000])
+    except Exception:
+        return ""

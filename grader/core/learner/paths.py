@@ -1,0 +1,84 @@
+"""Finds the lab's files for a program that was written in Colab, Kaggle or on another disk."""
+
+import builtins
+import io
+import os
+import re
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+from grader.core.learner.console import Console
+from grader.core.learner.global_state import Isolation
+from grader.core.protocol.messages import say
+
+_CLOUD = re.compile(r"/(content|kaggle|gdrive)(/|$)|\.\./input(/|$)")
+_stat = os.stat
+
+
+class Paths:
+    def __init__(self, isolation: Isolation, names: Iterable[str], console: Console) -> None:
+        self._isolation, self._console = isolation, console
+        self._by_name: dict[str, list[str]] = {}
+        for name in names:
+            self._by_name.setdefault(_base_name(name), []).append(name)
+        isolation.adapters += [("os", self._adapt_os), ("numpy", self._adapt_numpy)]
+
+    def _adapt_os(self, _: object) -> None:
+        for module in (builtins, io):
+            self._redirect(module, "open")
+        for name in ("stat", "listdir", "chdir"):
+            self._redirect(os, name)
+
+    def _adapt_numpy(self, numpy: Any) -> None:
+        self._redirect(numpy.lib._datasource, "open")
+
+    def _redirect(self, module: object, name: str) -> None:
+        original: Callable[..., Any] = getattr(module, name)
+
+        @wraps(original)
+        def redirected(*arguments: Any, **options: Any) -> Any:
+            if arguments and isinstance(arguments[0], str | Path) and "dir_fd" not in options:
+                mode = str(arguments[1] if arguments[1:] else options.get("mode", "r"))
+                if found := self._find(str(arguments[0]), name, writing="r" not in mode):
+                    arguments = (found, *arguments[1:])
+            return original(*arguments, **options)
+
+        # Like the built-in that it replaces, it must not become a method if a class keeps it.
+        self._isolation.patches.set(module, name, staticmethod(redirected))
+
+    def _find(self, path: str, action: str, writing: bool) -> str | None:
+        name = _base_name(path)
+        known = [] if writing else self._by_name.get(name, [])
+        if not (known or _CLOUD.match(path)) or _exists(path):
+            return None
+        # Of files that share a name, the path must end like exactly one.
+        if len(known) > 1:
+            known = [
+                each for each in known if path.replace("\\", "/").endswith(each.split("/", 1)[-1])
+            ]
+            if len(known) != 1:
+                return None
+        found = known[0] if known else name if "." in name or action == "open" else "."
+        if action == "open" and (writing or _exists(str(self._isolation.folder / found))):
+            self._console.note(
+                say(
+                    "`{path}` does not exist here, so `{file}` was used instead.",
+                    path=path,
+                    file=found,
+                )
+            )
+        return str(self._isolation.folder / found)
+
+
+def _base_name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def _exists(path: str) -> bool:
+    try:
+        _stat(path)
+    except (OSError, ValueError):
+        return False
+    return True

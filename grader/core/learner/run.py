@@ -1,0 +1,34 @@
+"""Answers a Run request."""
+
+import base64
+import json
+
+from grader.core.learner import completion
+from grader.core.learner.console import Console
+from grader.core.learner.execution import Execution, Stop, earlier_stop
+from grader.core.learner.global_state import decoded
+from grader.core.protocol import Host, RunReply, RunRequest
+
+_PATIENCE = 3
+
+
+def run(request: RunRequest, host: Host) -> RunReply:
+    stop: Stop | None = None
+    for count, loss in enumerate(request.get("losses", []), 1):
+        at = loss["at"].rpartition("\n")[2] if count <= _PATIENCE else ""
+        stop = earlier_stop(at, loss["reason"], stop)
+    console = Console(lambda output: host.emit(json.dumps(output)))
+    files = decoded(request["files"])
+    execution = Execution(request["code"], files, request["seed"], console, request["inputs"], stop)
+    completion.remember(execution.namespace)
+    try:
+        with execution.active():
+            execution.advance(host, 0)
+        written = execution.written() if execution.prompt is None else {}
+    finally:
+        execution.discard()
+    return {
+        "error": execution.error,
+        "prompt": execution.prompt,
+        "written": {path: base64.b64encode(content).decode() for path, content in written.items()},
+    }

@@ -1,0 +1,229 @@
+"""The learner's side of the boundary: does what the checks' side asks, and says what happened."""
+
+import builtins
+import importlib
+import operator
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator, KeysView, Mapping, Set, ValuesView
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from grader.core.learner import completion
+from grader.core.learner.console import Console, Stream
+from grader.core.learner.execution import Execution, Stop
+from grader.core.learner.failures import describe, within
+from grader.core.learner.figures import figure_data
+from grader.core.learner.showing import NO_IMAGE, image
+from grader.core.protocol import Host, Output, wire
+
+_BUILTINS = {"getattr", "setattr", "len", "iter", "next", "bool", "repr", "str", "format"}
+_BUILTINS |= {"int", "float", "hash", "round", "divmod", "reversed", "isinstance"}
+_BASES: tuple[type[Any], ...] = (int, float, complex, bytes, list, tuple)
+
+
+@dataclass
+class _Run:
+    execution: Execution
+    output: list[Output]
+
+
+class _Service:
+    """Lives for one Check. Each run's objects stay alive, so that handles to them stay valid."""
+
+    def __init__(self, code: str, files: dict[str, bytes], seconds: float) -> None:
+        self._code, self._files, self._seconds = code, files, seconds
+        self._runs: dict[int, _Run] = {}
+        self._objects: list[object] = []
+        self._numbers: dict[int, int] = {}
+
+    def advance(
+        self,
+        host: Host,
+        number: int,
+        files: dict[str, bytes],
+        seed: int,
+        stop: Stop | None,
+        instrument: tuple[str, Any] | None,
+        cells: int | None,
+    ) -> bytes:
+        if number not in self._runs:
+            output: list[Output] = []
+            console = Console(output.append if number == 0 else None)
+            execution = Execution(self._code, self._files | files, seed, console, None, stop)
+            execution.screen.undrawn = []
+            self._runs[number] = _Run(execution, output)
+        run = self._runs[number]
+        execution, observed = run.execution, {"trace": None, "problem": ""}
+        with execution.active(_recording(instrument, execution.namespace, observed)):
+            execution.advance(host, self._seconds, cells)
+        output, run.output[:] = run.output[:], []
+        ending = execution.error, execution.stopped, execution.unfinished
+        return wire.encode((*ending, output, observed["trace"], observed["problem"]))
+
+    def draw(self, host: Host, number: int) -> bytes:
+        """Drawing is slow, so it has a time limit of its own, and costs the program nothing."""
+        execution = self._runs[number].execution
+        figures, execution.screen.undrawn = execution.screen.undrawn or [], []
+        images: list[Output] = []
+
+        def work() -> None:
+            for figure in figures:
+                try:
+                    images.append(image(figure))
+                except Exception:
+                    images.append(NO_IMAGE)
+
+        with execution.active(), suppress(KeyboardInterrupt):
+            within(host, self._seconds, work)
+        return wire.encode(images)
+
+    def read(self, host: Host, number: int, name: str) -> bytes:
+        namespace = self._runs[number].execution.namespace
+        if name not in namespace:
+            return wire.encode(("missing",))
+        return self._value(namespace[name])
+
+    def apply(
+        self, host: Host, number: int, action: str, arguments: list[Any], options: dict[str, Any]
+    ) -> bytes:
+        execution = self._runs[number].execution
+        function = _action(action, execution)
+        given = [*arguments, *options.values()] if action == "call" else []
+        before = {at: self._encode(each) for at, each in enumerate(given) if _can_change(each)}
+
+        printed: dict[Stream, str] = {"stdout": "", "stderr": ""}
+
+        def work() -> bytes:
+            value = function(*arguments, **options)
+            execution.screen.show_open_figures()
+            changed = {at: given[at] for at in before if self._encode(given[at]) != before[at]}
+            return self._value(value, printed["stdout"], changed)
+
+        with execution.active():
+            # What a check passes in may be secret, so nothing printed now joins the run's output.
+            execution.console.captured = printed
+            try:
+                return within(host, self._seconds, work)
+            except KeyboardInterrupt:
+                return wire.encode(("timed out",))
+            except wire.Unsendable:
+                return wire.encode(("too large",))
+            except BaseException as error:
+                record = describe(error, execution.lines, None)
+                return wire.encode(("raised", record, _lineage(type(error)), printed["stdout"]))
+            finally:
+                execution.console.captured = None
+                self._runs[number].output.clear()
+
+    def close(self) -> None:
+        for number, run in self._runs.items():
+            run.execution.discard()
+            if number:
+                run.execution.namespace.clear()
+            else:
+                completion.remember(run.execution.namespace)
+
+    def resolve(self, reference: Any) -> object:
+        if isinstance(reference, int):
+            return self._objects[reference]
+        module, name = reference
+        return operator.attrgetter(name)(importlib.import_module(module))
+
+    def _value(self, value: object, printed: str = "", changed: object = None) -> bytes:
+        try:
+            return self._encode(("value", value, printed, changed or {}))
+        except wire.Unsendable:
+            return wire.encode(("too large",))
+
+    def _encode(self, value: object) -> bytes:
+        return wire.encode(value, self._refer)
+
+    def _refer(self, value: object) -> object:
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = len(self._objects)
+            self._objects.append(value)
+        return self._numbers[id(value)], callable(value), _lineage(type(value))
+
+
+_service: _Service | None = None
+
+
+def serve(message: bytes, host: Host) -> bytes:
+    global _service
+    operation, *arguments = wire.decode(message, _service.resolve if _service else None)
+    if operation == "begin":
+        close()
+        _service = _Service(*arguments)
+        return wire.encode("ready")
+    reply: bytes = getattr(_service, operation)(host, *arguments)
+    return reply
+
+
+def close() -> None:
+    global _service
+    finished, _service = _service, None
+    if finished:
+        finished.close()
+
+
+@contextmanager
+def _recording(
+    instrument: tuple[str, Any] | None, namespace: dict[str, Any], observed: dict[str, Any]
+) -> Iterator[None]:
+    """An instrument that fails costs its trace, never the run."""
+    entered, trace = ExitStack(), None
+    try:
+        if instrument:
+            module, _, name = instrument[0].partition(":")
+            recording = getattr(importlib.import_module(module), name)
+            trace = entered.enter_context(recording(instrument[1], namespace))
+    except Exception as error:
+        observed["problem"] = repr(error)
+    try:
+        yield
+    finally:
+        try:
+            entered.close()
+            observed["trace"] = None if trace is None else wire.encode(trace)
+        except Exception as error:
+            observed["problem"] = repr(error)
+
+
+def _action(name: str, execution: Execution) -> Callable[..., Any]:
+    special: dict[str, Callable[..., Any]] = {
+        "eval": lambda source: eval(source, execution.namespace),
+        "written": execution.written,
+        "figures": lambda: [figure_data(figure) for figure in execution.screen.figures],
+        "plain": _plain,
+        "array": lambda value: sys.modules["numpy"].asarray(value),
+    }
+    return special.get(name) or getattr(builtins if name in _BUILTINS else operator, name)
+
+
+def _plain(value: Any) -> object:
+    """The nearest plain data, for comparing. The object itself if there is none."""
+    for kind in _BASES:
+        if isinstance(value, kind):
+            return kind(value)
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, KeysView | Set):
+        return set(value)
+    if isinstance(value, ValuesView | deque):
+        return list(value)
+    if hasattr(type(value), "__array__") and "numpy" in sys.modules:
+        return sys.modules["numpy"].asarray(value)
+    return value
+
+
+def _can_change(value: object) -> bool:
+    kind = type(value)
+    return kind in (list, dict, set) or kind.__name__ in ("ndarray", "DataFrame", "Series")
+
+
+def _lineage(kind: type) -> list[str]:
+    return [f"{each.__module__}:{each.__name__}" for each in kind.__mro__[:30]]

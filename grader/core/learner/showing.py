@@ -1,0 +1,130 @@
+"""Shows values as a notebook does: figures, tables and text. It imports no library for that."""
+
+import base64
+import io
+import sys
+from typing import Any
+
+from grader.core.learner.console import MAX_DISPLAYS, Console
+from grader.core.learner.global_state import Patches
+from grader.core.protocol import ImageOutput, TableOutput
+
+MAX_ROWS, MAX_COLUMNS, MAX_CELL = 30, 40, 200
+_MAX_PIXELS = 1800
+NO_IMAGE: ImageOutput = {"type": "image", "png": "", "alt": ""}
+
+
+class Screen:
+    def __init__(self, console: Console) -> None:
+        self._console = console
+        self.figures: list[Any] = []
+        self.undrawn: list[Any] | None = None
+        """While this is a list, figures wait in it, and the output gets NO_IMAGE for each."""
+
+    def adapt_pyplot(self, pyplot: Any, patches: Patches) -> None:
+        patches.set(pyplot, "show", lambda *_, **__: self.show_open_figures())
+        patches.set(pyplot, "pause", lambda *_, **__: None)
+        patches.set(pyplot.Figure, "show", lambda figure, *_, **__: self._show_figure(figure))
+
+    def display(self, *values: object, **_: object) -> None:
+        for value in values:
+            if _is(value, "matplotlib.figure", "Figure"):
+                self._show_figure(value)
+            elif _is(value, "pandas", "DataFrame"):
+                self._show_table(value)
+            elif _is(value, "pandas.io.formats.style", "Styler"):
+                self._show_table(vars(value)["data"])
+            elif self._console.is_read:
+                self._console.write("stdout", f"{value!r}\n")
+
+    def show_result(self, value: object) -> None:
+        """A cell's last expression. What a plotting call returns is only noise beside the plot."""
+        if _is(value, "matplotlib.figure", "Figure") or not (value is None or _is_drawing(value)):
+            self.display(value)
+
+    def show_open_figures(self) -> None:
+        if helpers := sys.modules.get("matplotlib._pylab_helpers"):
+            for _, manager in sorted(helpers.Gcf.figs.items()):
+                self._show_figure(manager.canvas.figure)
+
+    def close_figures(self) -> None:
+        if helpers := sys.modules.get("matplotlib._pylab_helpers"):
+            helpers.Gcf.destroy_all()
+
+    def _show_figure(self, figure: Any) -> None:
+        if helpers := sys.modules.get("matplotlib._pylab_helpers"):
+            helpers.Gcf.destroy_fig(figure)
+        if figure.axes or figure.texts or figure.images:
+            if figure not in self.figures and len(self.figures) < MAX_DISPLAYS:
+                self.figures.append(figure)
+            self._console.display(lambda: self._image_or_gap(figure))
+
+    def _image_or_gap(self, figure: Any) -> ImageOutput:
+        if self.undrawn is None:
+            return image(figure)
+        self.undrawn.append(figure)
+        return NO_IMAGE
+
+    def _show_table(self, frame: Any) -> None:
+        self._console.display(lambda: _table(frame))
+
+
+def _is(value: object, module: str, name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _is_drawing(value: Any) -> bool:
+    if type(value) in (list, tuple):
+        return any(_is_artist(each) or (type(each) is list and _has_artist(each)) for each in value)
+    if _is(value, "numpy", "ndarray") and value.dtype == object:
+        return _has_artist(value.ravel())
+    return _is_artist(value)
+
+
+def _has_artist(values: Any) -> bool:
+    return any(map(_is_artist, values[:1]))
+
+
+def _is_artist(value: object) -> bool:
+    module = str(type(value).__module__)
+    return module.startswith(("matplotlib.", "mpl_toolkits.", "seaborn.")) or "._plot" in module
+
+
+def image(figure: Any) -> ImageOutput:
+    png = io.BytesIO()
+    dpi = min(figure.dpi, _MAX_PIXELS / max(figure.get_size_inches()))
+    figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight")
+    words = [figure.get_suptitle()]
+    for axes in figure.axes:
+        words += [axes.get_title(), axes.get_xlabel(), axes.get_ylabel()]
+    alt = ", ".join(dict.fromkeys(filter(None, words)))[:500]
+    return {"type": "image", "png": base64.b64encode(png.getvalue()).decode(), "alt": alt}
+
+
+def _ends(count: int, most: int) -> list[int]:
+    return (
+        [*range(count)] if count <= most else [*range(most // 2), *range(count - most // 2, count)]
+    )
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, tuple):
+        return " ".join(map(_cell, value))[:MAX_CELL]
+    if isinstance(value, float) or _is(value, "numpy", "floating"):
+        rounded = float(format(value, ".6g" if -1 < value < 1 else ".6f"))
+        return str(rounded).replace("nan", "NaN")
+    return str(value)[:MAX_CELL]
+
+
+def _table(frame: Any) -> TableOutput:
+    height, width = frame.shape
+    part = frame.iloc[_ends(height, MAX_ROWS), _ends(width, MAX_COLUMNS)]
+    header = [" ".join(str(name) for name in part.index.names if name is not None)[:MAX_CELL]]
+    header += map(_cell, part.columns)
+    rows = [list(map(_cell, row)) for row in part.itertuples(name=None)]
+    if height > MAX_ROWS:
+        rows.insert(MAX_ROWS // 2, ["…"] * len(header))
+    if width > MAX_COLUMNS:
+        for row in [header, *rows]:
+            row.insert(MAX_COLUMNS // 2 + 1, "…")
+    return {"type": "table", "header": header, "rows": rows, "shape": [height, width]}

@@ -1,0 +1,22 @@
+"""Plain explanations of the errors that beginners meet."""
+
+from types import FrameType
+
+from grader.core.learner.tutor import names, syntax
+from grader.core.learner.tutor.libraries import LIBRARY_RULES
+from grader.core.learner.tutor.python import PYTHON_RULES
+from grader.core.learner.tutor.rules import Lesson, first_match
+
+
+def explain(error: BaseException, text: str, source: str, frame: FrameType | None) -> Lesson | None:
+    """`source` is the learner's line, and `frame` their innermost frame, if the code ever ran."""
+    try:
+        if isinstance(error, SyntaxError):
+            return syntax.explain(error, text, source)
+        return (
+            first_match(LIBRARY_RULES, error, text)
+            or names.explain(error, text, source, frame)
+            or first_match(PYTHON_RULES, error, text)
+        )
+    except Exception:  # The learner's objects can do anything, and their error matters more.
+        return None

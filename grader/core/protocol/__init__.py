@@ -1,0 +1,181 @@
+"""The JSON that crosses between a host and the core. `site/host/protocol.ts` mirrors it."""
+
+from typing import Literal, NotRequired, Protocol, TypedDict
+
+from grader.core.protocol.messages import Message
+
+Level = Literal["visible", "hidden", "private"]
+Outcome = Literal[
+    "passed", "failed", "not_attempted", "blocked", "timed_out", "undecided", "grader_error"
+]
+
+
+class TextOutput(TypedDict):
+    type: Literal["stdout", "stderr"]
+    text: str
+
+
+class ImageOutput(TypedDict):
+    type: Literal["image"]
+    png: str  # base64
+    alt: str
+
+
+class TableOutput(TypedDict):
+    type: Literal["table"]
+    header: list[str]
+    rows: list[list[str]]  # each starts with its index label
+    shape: list[int]  # of the whole frame, of which only a part may be shown
+
+
+class NoteOutput(TypedDict):
+    type: Literal["note"]
+    message: Message
+
+
+Output = TextOutput | ImageOutput | TableOutput | NoteOutput
+
+
+class Checkpoint(TypedDict):
+    """Sent before each step that could hang or kill the interpreter. Hosts keep the latest."""
+
+    type: Literal["checkpoint"]
+    at: str
+
+
+class Loss(TypedDict):
+    """An attempt that the host had to end. It repeats the request with the loss appended."""
+
+    at: str  # the last checkpoint, or "" if there was none
+    reason: Literal["time", "memory", "crash"]
+
+
+class Frame(TypedDict):
+    line: int
+    function: str
+    source: str
+
+
+class ProgramError(TypedDict):
+    kind: str  # the exception's class name
+    text: str
+    line: int | None
+    frames: list[Frame]  # the learner's lines only
+    explanation: Message | None
+    topic: NotRequired[str]  # what the tutor looks up in the lesson
+
+
+class RunRequest(TypedDict):
+    kind: Literal["run"]
+    code: str  # one text; a `# %%` line starts a cell
+    files: dict[str, str]  # path in the working folder -> base64
+    seed: int  # new for each Run, and kept while it is repeated with more `inputs`
+    inputs: list[str]  # the answers to input() so far
+    losses: NotRequired[list[Loss]]
+
+
+class RunReply(TypedDict):
+    error: ProgramError | None
+    prompt: str | None  # set when input() needs one more answer
+    written: dict[str, str]  # path -> base64
+
+
+class CompleteRequest(TypedDict):
+    kind: Literal["complete"]
+    before: str  # the code up to the cursor
+
+
+class Completion(TypedDict):
+    label: str
+    type: str
+
+
+class CompleteReply(TypedDict):
+    options: list[Completion]
+
+
+class CheckFile(TypedDict):
+    name: str  # "checks.py", or a path under "private/"
+    source: str
+    private: bool
+
+
+class CheckRequest(TypedDict):
+    kind: Literal["check"]
+    code: str
+    files: dict[str, str]  # as in a run: the learner's program may read these
+    checks: list[CheckFile]
+    check_files: dict[str, str]  # path -> base64, for the checks alone
+    draw: str  # the seed of the fresh draw; it never reaches the learner's side
+    seconds: float  # the limit for one run of the program, or one call into it
+    losses: NotRequired[list[Loss]]
+
+
+class CheckResult(TypedDict):
+    id: str
+    title: str
+    level: Level
+    outcome: Outcome
+    points: float
+    max_points: float
+    message: str  # `advice` in English
+    advice: Message | None
+    values: str  # what was compared; visible checks only
+    line: int | None  # in the learner's program
+
+
+class Span(TypedDict):
+    """A stretch of the picture's bar, in fractions of its width."""
+
+    start: float
+    end: float
+    role: Literal["train", "sealed", "fit", "score"]
+    label: NotRequired[Message]
+
+
+class Step(TypedDict):
+    label: Message
+    line: int | None
+    spans: list[Span]
+    fault: Message | None
+
+
+class Picture(TypedDict):
+    """The learner's method, laid out and ready to draw."""
+
+    bar: list[Span]
+    steps: list[Step]
+    notes: list[Message]  # such as the honest figure beside an inflated one
+
+
+class Report(TypedDict):
+    status: Literal["graded", "grader_error"]
+    score: float | None  # None unless graded
+    max_score: float
+    checks: list[CheckResult]
+    error: ProgramError | None
+    output: list[Output]
+    picture: Picture | None
+    review: list[Message]  # unclear evidence, for staff
+    draw_problem: str | None  # why this draw would not suit the program as a reference
+    detail: str  # the cause of a grader error, for staff
+
+
+Request = RunRequest | CompleteRequest | CheckRequest
+Event = Output | Checkpoint
+
+
+class Host(Protocol):
+    """What the embedding page or sandbox gives the core."""
+
+    isolated: bool
+    """Whether learner code runs in another interpreter, reached through `exchange`."""
+
+    def emit(self, event: str) -> None:
+        """Pass on one Event, as JSON. It goes out at once, even if the interpreter then hangs."""
+
+    def exchange(self, message: bytes) -> bytes:
+        """Call `grader.core.entry.serve` in the learner's interpreter and wait for its answer."""
+
+    def alarm(self, seconds: float) -> None:
+        """Raise KeyboardInterrupt here after this much work, and again until it is set to 0."""
