@@ -1,5 +1,5 @@
-// Answers from the offline copy, which `page/offline.ts` writes and this worker only reads.
-import { cacheName } from "../page/cache-name.ts";
+// Answers from the offline copy, which `page/storage/offline.ts` writes and this worker only reads.
+import { cacheName } from "../page/storage/cache-name.ts";
 
 interface FetchEvent extends Event {
   request: Request;

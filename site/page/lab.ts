@@ -1,19 +1,19 @@
 // Puts a lab's page together.
-import type { Boot } from "../entries/page/boot.ts";
-import { lab } from "./data.ts";
-import { all, byId, closeMenusOnLeave } from "./dom.ts";
-import { openExample } from "./examples.ts";
-import { loadExtension } from "./extension.ts";
-import { handInOf, offerFiles, offerHandIn } from "./files.ts";
-import { keepOffline } from "./offline.ts";
-import { Python } from "./python.ts";
-import { keepWrittenAnswers, runQuiz } from "./questions.ts";
-import { offerHistory, watchSaving } from "./safety.ts";
-import { WorkStore } from "./store.ts";
-import { trackGoals } from "./task.ts";
-import { t } from "./text.ts";
-import { offerTransfer } from "./transfer.ts";
-import { openWorkbench } from "./workbench.ts";
+import type { Boot } from "./python/boot.ts";
+import { lab } from "./ui/page-data.ts";
+import { all, byId, closeMenusOnLeave } from "./ui/dom.ts";
+import { openExample } from "./lesson/examples.ts";
+import { loadExtension } from "./service/load.ts";
+import { handInOf, offerFiles, offerHandIn } from "./notebook/file-actions.ts";
+import { keepOffline } from "./storage/offline.ts";
+import { Python } from "./python/python.ts";
+import { keepWrittenAnswers, runQuiz } from "./lesson/questions.ts";
+import { offerHistory, watchSaving } from "./notebook/save-status.ts";
+import { WorkStore } from "./storage/store.ts";
+import { trackGoals } from "./lesson/task.ts";
+import { t } from "./ui/text.ts";
+import { offerTransfer } from "./storage/export.ts";
+import { openWorkbench } from "./notebook/workbench.ts";
 
 const IDLE_MS = 1500;
 
@@ -36,7 +36,7 @@ export function openLab(boot: Boot): void {
   const examples = all("[data-example]").map((box) => openExample(box, python, store));
   for (const box of all(".prose :is(pre, .table-scroll, .math-block)")) box.tabIndex = 0;
 
-  import("./assist.ts").then(({ assist }) => {
+  import("./ui/completion.ts").then(({ assist }) => {
     for (const each of [editor, ...examples]) each.extend(assist((code) => python.complete(code)));
   });
   loadExtension(store, notebook);

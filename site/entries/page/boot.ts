@@ -1,11 +1,6 @@
 // The first script of a lab's page. It starts Python's download before the editor has arrived.
-import { Interpreter, type State } from "../../host/interpreter.ts";
-
-export interface Boot {
-  interpreter: Interpreter;
-  state: State;
-  onState(): void;
-}
+import { Interpreter } from "../../host/interpreter.ts";
+import type { Boot } from "../../page/python/boot.ts";
 
 const { manifest, worker } = document.getElementById("boot")!.dataset;
 const boot: Boot = {

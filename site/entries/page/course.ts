@@ -1,10 +1,10 @@
 // The course's front page.
-import { byId, closeMenusOnLeave, el, icon } from "../../page/dom.ts";
-import { loadFrontExtension } from "../../page/extension.ts";
-import { keepOffline } from "../../page/offline.ts";
-import { WorkStore } from "../../page/store.ts";
-import { rich, t } from "../../page/text.ts";
-import { offerTransfer } from "../../page/transfer.ts";
+import { byId, closeMenusOnLeave, el, icon } from "../../page/ui/dom.ts";
+import { loadFrontExtension } from "../../page/service/load.ts";
+import { keepOffline } from "../../page/storage/offline.ts";
+import { WorkStore } from "../../page/storage/store.ts";
+import { rich, t } from "../../page/ui/text.ts";
+import { offerTransfer } from "../../page/storage/export.ts";
 
 function showProgress(): void {
   const cards = [...document.querySelectorAll<HTMLElement>("[data-lab]")];

@@ -1,14 +1,14 @@
 // What a site gains when it is built with a hand-in service.
-import { page } from "../../page/data.ts";
-import { el } from "../../page/dom.ts";
-import type { Extension, FrontExtension } from "../../page/extension.ts";
+import { page } from "../../page/ui/page-data.ts";
+import { el } from "../../page/ui/dom.ts";
+import type { Extension, FrontExtension } from "../../page/service/load.ts";
 import { failure } from "../../page/service/client.ts";
-import { openDoor } from "../../page/service/door.ts";
-import { followWork } from "../../page/service/follow.ts";
+import { openDoor } from "../../page/service/sign-in.ts";
+import { followWork } from "../../page/service/auto-sync.ts";
 import { offerHandIn } from "../../page/service/hand-in.ts";
 import { Sync } from "../../page/service/sync.ts";
-import { WorkStore } from "../../page/store.ts";
-import { t } from "../../page/text.ts";
+import { WorkStore } from "../../page/storage/store.ts";
+import { t } from "../../page/ui/text.ts";
 
 export default function connect({ server, store, notebook, slot }: Extension): void {
   openDoor(server, slot, (session) => {

@@ -1,9 +1,9 @@
 // Signing in and out. Work belongs to whoever was signed in, so on a shared device it is put aside
 // when they leave, and comes back with them.
-import { page } from "../data.ts";
-import { storageKeys, WorkStore } from "../store.ts";
+import { page } from "../ui/page-data.ts";
+import { storageKeys, WorkStore } from "../storage/store.ts";
 import { Client, Failure } from "./client.ts";
-import { forget, read, write } from "./kept.ts";
+import { forget, read, write } from "./storage.ts";
 
 export interface Account {
   token: string;

@@ -1,8 +1,8 @@
 // Shows what `grader/server/verdicts.py` tells a learner.
 import type { CheckResult } from "../../host/protocol.ts";
-import { button, type Child, el, icon } from "../dom.ts";
-import { checkRow, rounded } from "../results.ts";
-import { language, rich, t } from "../text.ts";
+import { button, type Child, el, icon } from "../ui/dom.ts";
+import { checkRow, rounded } from "../notebook/results.ts";
+import { language, rich, t } from "../ui/text.ts";
 import type { Receipt } from "./outbox.ts";
 
 export interface Attempt extends Receipt {

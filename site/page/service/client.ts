@@ -1,6 +1,6 @@
 // Calls `grader/server/web/api.py`.
-import { t } from "../text.ts";
-import { fields, parseJson } from "../work.ts";
+import { t } from "../ui/text.ts";
+import { fields, parseJson } from "../storage/work.ts";
 
 const PATIENCE_MS = 60_000;
 const MOST_KEPT_ALIVE = 15_000;

@@ -1,6 +1,6 @@
-import { openDialog } from "../dialog.ts";
-import { button, type Child, el } from "../dom.ts";
-import { t } from "../text.ts";
+import { openDialog } from "../ui/dialog.ts";
+import { button, type Child, el } from "../ui/dom.ts";
+import { t } from "../ui/text.ts";
 
 /** Resolves to whether the learner pressed the button named `action`. */
 export function ask(title: string, action: string, ...paragraphs: Child[]): Promise<boolean> {

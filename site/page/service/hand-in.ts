@@ -1,15 +1,15 @@
 // The "Hand in" button, what waits to be sent, and past attempts.
-import { lab } from "../data.ts";
-import { download } from "../disk.ts";
-import { all, announce, button, type Child, el, icon, setChildren } from "../dom.ts";
-import { notify } from "../notices.ts";
-import { countUnanswered } from "../questions.ts";
-import type { WorkStore } from "../store.ts";
-import { rich, t } from "../text.ts";
+import { lab } from "../ui/page-data.ts";
+import { download } from "../ui/files.ts";
+import { all, announce, button, type Child, el, icon, setChildren } from "../ui/dom.ts";
+import { notify } from "../ui/notices.ts";
+import { countUnanswered } from "../lesson/questions.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { rich, t } from "../ui/text.ts";
 import { type History, isPast, showAttempt, showGrade, showTerms, when } from "./attempts.ts";
 import { type Client, Failure, failure, labPath } from "./client.ts";
 import { ask } from "./consent.ts";
-import { read, write } from "./kept.ts";
+import { read, write } from "./storage.ts";
 import type { Outbox, Parcel } from "./outbox.ts";
 
 const LONGEST_POLL_MS = 30_000;

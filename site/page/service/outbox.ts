@@ -1,7 +1,7 @@
 // Hand-ins that have no receipt yet. Each is stored before it is sent and removed only after its
 // receipt, and its key lets the server know it again, so it arrives exactly once.
 import { type Client, Failure, failure, labPath } from "./client.ts";
-import { forget, inTurn, lasts, namesFrom, onOtherTab, read, write } from "./kept.ts";
+import { forget, inTurn, lasts, namesFrom, onOtherTab, read, write } from "./storage.ts";
 
 export interface Parcel {
   key: string;

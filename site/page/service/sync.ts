@@ -1,10 +1,10 @@
 // Keeps a lab's work the same on each of a learner's devices. Each remembers the last copy that it
 // shared with the server, which tells whose change a difference is.
-import type { WorkStore } from "../store.ts";
-import { combine, fields, FORMAT, readWork, type Work } from "../work.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { combine, fields, FORMAT, readWork, type Work } from "../storage/work.ts";
 import { signedIn } from "./account.ts";
 import { type Client, failure, labPath } from "./client.ts";
-import { inTurn, read, remember, write } from "./kept.ts";
+import { inTurn, read, remember, write } from "./storage.ts";
 
 interface Copy {
   revision: number;

@@ -1,10 +1,10 @@
 // Ties the learner's editor to the store, so that no change to the code is beyond recall.
-import { lab } from "./data.ts";
-import { byId, type Child } from "./dom.ts";
-import { Editor } from "./editor.ts";
-import { notify, withdraw } from "./notices.ts";
-import type { WorkStore } from "./store.ts";
-import { t } from "./text.ts";
+import { lab } from "../ui/page-data.ts";
+import { byId, type Child } from "../ui/dom.ts";
+import { Editor } from "../ui/editor.ts";
+import { notify, withdraw } from "../ui/notices.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { t } from "../ui/text.ts";
 
 const VERSION_EVERY_MS = 120_000;
 const LARGE_DELETION = 20;

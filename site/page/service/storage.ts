@@ -1,7 +1,7 @@
 // What the service keeps on this device. It is all in localStorage, which no worker can reach, and
 // so neither can a learner's program. Where the browser refuses that, it lasts until the tab closes.
-import { page, root } from "../data.ts";
-import { parseJson } from "../work.ts";
+import { page, root } from "../ui/page-data.ts";
+import { parseJson } from "../storage/work.ts";
 
 const PREFIX = `foldlab:service:1:${JSON.stringify([page.course, root.pathname])}:`;
 const unstored = new Map<string, string>();

@@ -12,7 +12,9 @@ import {
 import { bracketMatching, syntaxTree } from "@codemirror/language";
 import { type Extension, Prec } from "@codemirror/state";
 import { type EditorView, keymap } from "@codemirror/view";
-import type { Completion } from "./python.ts";
+import type { CompleteReply } from "../../host/protocol.ts";
+
+type Completion = CompleteReply["options"][number];
 
 const PROSE = ["Comment", "String", "FormatString"];
 

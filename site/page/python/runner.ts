@@ -1,11 +1,11 @@
 // Runs an editor's code and shows the outcome beneath it.
-import { Stopped } from "../host/interpreter.ts";
-import type { ProgramError } from "../host/protocol.ts";
-import { codeBlock } from "./dom.ts";
-import type { Editor } from "./editor.ts";
+import { Stopped } from "../../host/interpreter.ts";
+import type { ProgramError } from "../../host/protocol.ts";
+import { codeBlock } from "../ui/dom.ts";
+import type { Editor } from "../ui/editor.ts";
 import { OutputView } from "./output.ts";
 import type { Python, Run } from "./python.ts";
-import { t } from "./text.ts";
+import { t } from "../ui/text.ts";
 
 export class Runner {
   readonly view: OutputView;

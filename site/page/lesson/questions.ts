@@ -1,7 +1,7 @@
 // The quiz and the written answers. Staff mark both again from the hand-in.
-import { all, byId, icon, onClick, setChildren } from "./dom.ts";
-import type { WorkStore } from "./store.ts";
-import { t } from "./text.ts";
+import { all, byId, icon, onClick, setChildren } from "../ui/dom.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { t } from "../ui/text.ts";
 
 const quizQuestions = all("[data-question]");
 const writtenFields = all<HTMLTextAreaElement>("[data-written]");

@@ -1,6 +1,6 @@
 // Keeps this page, its translations and all that they need, for `entries/service-worker.ts`.
 import { cacheName } from "./cache-name.ts";
-import { dataOf, fetchFile, page, type PageData, root, siteUrl } from "./data.ts";
+import { dataOf, fetchFile, page, type PageData, root, siteUrl } from "../ui/page-data.ts";
 
 /** Resolves to whether the copy is complete. Without one, the site simply needs a connection. */
 export async function keepOffline(): Promise<boolean> {

@@ -1,11 +1,11 @@
 // Tells the learner whether their work is safe, and what needs their decision.
-import { lab } from "./data.ts";
-import { download } from "./disk.ts";
-import { byId, icon, onClick, setChildren } from "./dom.ts";
+import { lab } from "../ui/page-data.ts";
+import { download } from "../ui/files.ts";
+import { byId, icon, onClick, setChildren } from "../ui/dom.ts";
 import { currentCode } from "./draft.ts";
-import { notify, withdraw } from "./notices.ts";
-import type { WorkStore } from "./store.ts";
-import { rich, t } from "./text.ts";
+import { notify, withdraw } from "../ui/notices.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { rich, t } from "../ui/text.ts";
 
 export function watchSaving(store: WorkStore, notebook: () => string): void {
   let warned = false;
@@ -30,7 +30,7 @@ export function watchSaving(store: WorkStore, notebook: () => string): void {
 
 export function offerHistory(store: WorkStore): void {
   const history = () =>
-    import("./history.ts").catch((error) => {
+    import("./history-dialogs.ts").catch((error) => {
       byId("page-broken").hidden = false;
       throw error;
     });

@@ -1,5 +1,5 @@
 // Saves a lab's work. localStorage is synchronous, so a keystroke is stored before a tab can die.
-import { page, root } from "./data.ts";
+import { page, root } from "../ui/page-data.ts";
 import {
   combine,
   fields,

@@ -1,8 +1,8 @@
 // Shows what a program printed, drew, wrote or raised. All of it is untrusted text.
-import type { Output, ProgramError } from "../host/protocol.ts";
-import { download } from "./disk.ts";
-import { button, type Child, codeBlock, el, icon } from "./dom.ts";
-import { say, t } from "./text.ts";
+import type { Output, ProgramError } from "../../host/protocol.ts";
+import { download } from "../ui/files.ts";
+import { button, type Child, codeBlock, el, icon } from "../ui/dom.ts";
+import { say, t } from "../ui/text.ts";
 
 export type GoTo = (line: number) => void;
 

@@ -1,12 +1,12 @@
 // The dialogs for earlier versions and for an updated starter.
-import { merge, showDifference } from "./compare.ts";
-import { lab } from "./data.ts";
-import { openDialog } from "./dialog.ts";
-import { button, el, icon } from "./dom.ts";
+import { merge, showDifference } from "../ui/diff.ts";
+import { lab } from "../ui/page-data.ts";
+import { openDialog } from "../ui/dialog.ts";
+import { button, el, icon } from "../ui/dom.ts";
 import { currentCode, replaceCode } from "./draft.ts";
-import type { WorkStore } from "./store.ts";
-import { language, t } from "./text.ts";
-import type { Version } from "./work.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { language, t } from "../ui/text.ts";
+import type { Version } from "../storage/work.ts";
 
 const REASONS: Record<Version["reason"], string> = {
   edit: t("version_edit"),

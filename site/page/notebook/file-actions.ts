@@ -1,14 +1,14 @@
 // Downloads, uploads, reset and the hand-in.
-import { lab } from "./data.ts";
-import { download, pickText } from "./disk.ts";
-import { byId, onClick, setChildren } from "./dom.ts";
+import { lab } from "../ui/page-data.ts";
+import { download, pickText } from "../ui/files.ts";
+import { byId, onClick, setChildren } from "../ui/dom.ts";
 import { replaceCode } from "./draft.ts";
-import type { Editor } from "./editor.ts";
-import { buildNotebook, readUpload } from "./notebook.ts";
-import { countUnanswered } from "./questions.ts";
-import type { WorkStore } from "./store.ts";
-import { rich, t } from "./text.ts";
-import { joinAnswers } from "./work.ts";
+import type { Editor } from "../ui/editor.ts";
+import { buildNotebook, readUpload } from "./ipynb.ts";
+import { countUnanswered } from "../lesson/questions.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { rich, t } from "../ui/text.ts";
+import { joinAnswers } from "../storage/work.ts";
 
 export function offerFiles(store: WorkStore, editor: Editor, notebook: () => string): void {
   onClick("download-script", () => download(`${lab.slug}.py`, editor.code));

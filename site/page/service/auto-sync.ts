@@ -1,10 +1,10 @@
 // When a lab's page syncs its work, and what it says about that.
-import { byId, el } from "../dom.ts";
-import { notify } from "../notices.ts";
-import type { WorkStore } from "../store.ts";
-import { t } from "../text.ts";
+import { byId, el } from "../ui/dom.ts";
+import { notify } from "../ui/notices.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { t } from "../ui/text.ts";
 import { failure } from "./client.ts";
-import type { Room, Session } from "./door.ts";
+import type { Room, Session } from "./sign-in.ts";
 import { type News, Sync } from "./sync.ts";
 
 const SEND_AFTER_MS = 5000;

@@ -1,12 +1,22 @@
 // Explains the latest error or failing check. It has only the report and the lesson to go on, so
 // it cannot give the solution away.
-import type { CheckResult, ProgramError, Report } from "../host/protocol.ts";
-import { all, button, byId, type Child, codeBlock, el, icon, setChildren, words } from "./dom.ts";
-import type { Editor } from "./editor.ts";
-import { lineButton } from "./output.ts";
+import type { CheckResult, ProgramError, Report } from "../../host/protocol.ts";
+import {
+  all,
+  button,
+  byId,
+  type Child,
+  codeBlock,
+  el,
+  icon,
+  setChildren,
+  words,
+} from "../ui/dom.ts";
+import type { Editor } from "../ui/editor.ts";
+import { lineButton } from "../python/output.ts";
 import { titleOf } from "./results.ts";
-import type { Hints } from "./task.ts";
-import { rich, say, t } from "./text.ts";
+import type { Hints } from "../lesson/task.ts";
+import { rich, say, t } from "../ui/text.ts";
 
 interface Trouble {
   code: string;

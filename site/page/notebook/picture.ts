@@ -1,8 +1,8 @@
 // Draws the learner's method. Staff reports use the same markup and `styles/picture.css`.
-import type { Picture, Span } from "../host/protocol.ts";
-import { el, svg } from "./dom.ts";
-import { type GoTo, lineButton } from "./output.ts";
-import { say, t } from "./text.ts";
+import type { Picture, Span } from "../../host/protocol.ts";
+import { el, svg } from "../ui/dom.ts";
+import { type GoTo, lineButton } from "../python/output.ts";
+import { say, t } from "../ui/text.ts";
 
 function bar(spans: Span[]): SVGElement {
   const percent = (fraction: number) => `${(fraction * 100).toFixed(2)}%`;

@@ -1,7 +1,7 @@
 // The part of the panel that signs a learner in and out, on a lab's page and on the front page.
-import { button, type Child, el, setChildren } from "../dom.ts";
-import { notify } from "../notices.ts";
-import { rich, t } from "../text.ts";
+import { button, type Child, el, setChildren } from "../ui/dom.ts";
+import { notify } from "../ui/notices.ts";
+import { rich, t } from "../ui/text.ts";
 import {
   ACCOUNT,
   type Account,
@@ -13,7 +13,7 @@ import {
 } from "./account.ts";
 import { Client, Failure, failure } from "./client.ts";
 import { ask } from "./consent.ts";
-import { forget, onOtherTab } from "./kept.ts";
+import { forget, onOtherTab } from "./storage.ts";
 import { Outbox } from "./outbox.ts";
 
 export interface Session {

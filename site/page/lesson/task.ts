@@ -1,7 +1,7 @@
 // The "you are done when" list and the hints.
-import { all, byId, onClick, words } from "./dom.ts";
-import type { WorkStore } from "./store.ts";
-import { t } from "./text.ts";
+import { all, byId, onClick, words } from "../ui/dom.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { t } from "../ui/text.ts";
 
 export function trackGoals(store: WorkStore): void {
   const boxes = all<HTMLInputElement>("#goals input");

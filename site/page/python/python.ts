@@ -1,12 +1,10 @@
 // Requests to the interpreter, and the line that tells the learner what it is doing.
-import type { Boot } from "../entries/page/boot.ts";
-import { Stopped } from "../host/interpreter.ts";
-import type { CheckRequest, CompleteReply, Output, Report, RunReply } from "../host/protocol.ts";
-import { fetchFile, lab } from "./data.ts";
-import { byId, onClick } from "./dom.ts";
-import { addTranslations, t } from "./text.ts";
-
-export type Completion = CompleteReply["options"][number];
+import type { Boot } from "./boot.ts";
+import { Stopped } from "../../host/interpreter.ts";
+import type { CheckRequest, CompleteReply, Output, Report, RunReply } from "../../host/protocol.ts";
+import { fetchFile, lab } from "../ui/page-data.ts";
+import { byId, onClick } from "../ui/dom.ts";
+import { addTranslations, t } from "../ui/text.ts";
 
 export interface Run {
   code: string;
@@ -61,7 +59,7 @@ export class Python extends EventTarget {
     );
   }
 
-  async complete(before: string): Promise<Completion[]> {
+  async complete(before: string): Promise<CompleteReply["options"]> {
     if (!this.idle || this.#completing) return [];
     this.#completing = true;
     const options = this.#boot.interpreter.request({ kind: "complete", before })

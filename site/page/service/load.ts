@@ -1,8 +1,8 @@
 // The seam for the hand-in service. A site built with a server loads `entries/page/service.ts`,
 // whose default export takes an `Extension`.
-import { page, siteUrl } from "./data.ts";
-import { byId } from "./dom.ts";
-import type { WorkStore } from "./store.ts";
+import { page, siteUrl } from "../ui/page-data.ts";
+import { byId } from "../ui/dom.ts";
+import type { WorkStore } from "../storage/store.ts";
 
 export interface Extension {
   server: URL;

@@ -1,9 +1,9 @@
 // The lesson's examples, edited and run in place.
-import { Editor } from "./editor.ts";
-import type { Python } from "./python.ts";
-import { Runner } from "./runner.ts";
-import type { WorkStore } from "./store.ts";
-import { t } from "./text.ts";
+import { Editor } from "../ui/editor.ts";
+import type { Python } from "../python/python.ts";
+import { Runner } from "../python/runner.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { t } from "../ui/text.ts";
 
 export function openExample(box: HTMLElement, python: Python, store: WorkStore): Editor {
   const part = (selector: string) => box.querySelector<HTMLElement>(selector)!;

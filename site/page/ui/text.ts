@@ -1,6 +1,6 @@
 // The translator. Pass keys as literals: the locale test finds them in the source.
-import type { Message } from "../host/protocol.ts";
-import { page } from "./data.ts";
+import type { Message } from "../../host/protocol.ts";
+import { page } from "./page-data.ts";
 import { el } from "./dom.ts";
 
 type Args = Record<string, string | number>;

@@ -1,10 +1,10 @@
 // Shows the report of a Check.
-import type { CheckResult, Outcome, Report } from "../host/protocol.ts";
-import { lab } from "./data.ts";
-import { announce, byId, codeBlock, el, icon, setChildren } from "./dom.ts";
-import { type GoTo, lineButton } from "./output.ts";
+import type { CheckResult, Outcome, Report } from "../../host/protocol.ts";
+import { lab } from "../ui/page-data.ts";
+import { announce, byId, codeBlock, el, icon, setChildren } from "../ui/dom.ts";
+import { type GoTo, lineButton } from "../python/output.ts";
 import { drawPicture } from "./picture.ts";
-import { rich, say, t } from "./text.ts";
+import { rich, say, t } from "../ui/text.ts";
 
 const OUTCOMES: Record<Outcome, { icon: string; name: string }> = {
   passed: { icon: "tick", name: t("passed") },

@@ -1,13 +1,13 @@
 // Run, Check and Stop for the learner's own program.
-import type { Report } from "../host/protocol.ts";
-import { byId, onClick } from "./dom.ts";
+import type { Report } from "../../host/protocol.ts";
+import { byId, onClick } from "../ui/dom.ts";
 import { openDraft } from "./draft.ts";
-import type { Editor } from "./editor.ts";
-import type { Python } from "./python.ts";
+import type { Editor } from "../ui/editor.ts";
+import type { Python } from "../python/python.ts";
 import { rounded, showReport } from "./results.ts";
-import { Runner } from "./runner.ts";
-import type { WorkStore } from "./store.ts";
-import { Hints } from "./task.ts";
+import { Runner } from "../python/runner.ts";
+import type { WorkStore } from "../storage/store.ts";
+import { Hints } from "../lesson/task.ts";
 import { Tutor } from "./tutor.ts";
 
 export function openWorkbench(python: Python, store: WorkStore): Editor {

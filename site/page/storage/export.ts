@@ -1,10 +1,10 @@
 // All of a course's work in one file, for a backup or another device.
-import { page } from "./data.ts";
-import { download, pickText, Refusal } from "./disk.ts";
-import { onClick } from "./dom.ts";
-import { notify } from "./notices.ts";
+import { page } from "../ui/page-data.ts";
+import { download, pickText, Refusal } from "../ui/files.ts";
+import { onClick } from "../ui/dom.ts";
+import { notify } from "../ui/notices.ts";
 import type { WorkStore } from "./store.ts";
-import { rich, t } from "./text.ts";
+import { rich, t } from "../ui/text.ts";
 import { fields, FORMAT, parseJson, readVersions, readWork } from "./work.ts";
 
 const KIND = "foldlab work";

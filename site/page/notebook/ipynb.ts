@@ -1,8 +1,8 @@
 // The hand-in notebook, and reading a file that the learner uploads.
-import { lab } from "./data.ts";
-import { Refusal } from "./disk.ts";
-import { language, rich } from "./text.ts";
-import { fields, parseJson, readWork, type Work } from "./work.ts";
+import { lab } from "../ui/page-data.ts";
+import { Refusal } from "../ui/files.ts";
+import { language, rich } from "../ui/text.ts";
+import { fields, parseJson, readWork, type Work } from "../storage/work.ts";
 
 // `grader/marking/work.py` joins cells with this, so the grader sees the editor's line numbers.
 const CELL_BREAK = "\n# %%\n";
