@@ -27,10 +27,10 @@ from sqlalchemy import insert, select
 from bench.class_sizes import SMALL_LAB
 from grader.course.load import load_lab
 from grader.course.model import Lab
-from grader.marking.people import Person
+from grader.marking.intake.person import Person
 from grader.server import accounts
-from grader.server.database import Database
-from grader.server.models import Attempt, Outcome
+from grader.server.storage.database import Database
+from grader.server.storage.models import Attempt, Outcome
 
 FOLDLAB = [sys.executable, "-m", "grader"]
 ENVIRONMENT = {**os.environ, "FOLDLAB_SECRET": "benchmark"}

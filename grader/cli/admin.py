@@ -7,9 +7,9 @@ from sqlalchemy import exists, select
 
 from grader.cli.data import add_data_arguments
 from grader.server import accounts
-from grader.server.backup import back_up, restore
-from grader.server.database import Database
-from grader.server.models import LEARNER, STAFF, Account, Token
+from grader.server.storage.backup import back_up, restore
+from grader.server.storage.database import Database
+from grader.server.storage.models import LEARNER, STAFF, Account, Token
 
 _TASKS = {
     "add-staff": "let someone use the dashboard, and print their token",

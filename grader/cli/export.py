@@ -9,8 +9,8 @@ from grader.course.model import Lab
 from grader.course.notebook import holds_its_data, starter_notebook
 from grader.errors import UserError
 from grader.files import write_whole
-from grader.marking.jobs import Sandboxes
-from grader.marking.scheme import scheme_of, with_draw
+from grader.marking.policy.scheme import scheme_of, with_draw
+from grader.marking.running.jobs import Sandboxes
 from grader.publish.gradescope import autograder
 
 

@@ -16,18 +16,18 @@ from rich.text import Text
 from grader.course.load import load_lab
 from grader.errors import UserError
 from grader.marking.batch import run_batch
-from grader.marking.cluster import open_workers
-from grader.marking.gradebook import read_gradebook
-from grader.marking.grades import LatePolicy
-from grader.marking.intake import find_submissions
-from grader.marking.marks import MarksSheet
-from grader.marking.output import CLASS_REPORT, GRADES, MARKS, UPLOAD, OutputFolder
-from grader.marking.pages import visible
-from grader.marking.roster import read_roster
-from grader.marking.scheme import Scheme, scheme_of, with_draw
+from grader.marking.intake.submissions import find_submissions
+from grader.marking.intake.tree import Tree
+from grader.marking.lms.gradebook import read_gradebook
+from grader.marking.lms.roster import read_roster
+from grader.marking.policy.grades import LatePolicy
+from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
+from grader.marking.reports.marks_csv import MarksSheet
+from grader.marking.reports.pages import visible
+from grader.marking.reports.write_up import Extras, WriteUp, write_up
+from grader.marking.running.cluster import open_workers
+from grader.marking.running.output import CLASS_REPORT, GRADES, MARKS, UPLOAD, OutputFolder
 from grader.marking.sheets import number_text
-from grader.marking.tree import Tree
-from grader.marking.write_up import Extras, WriteUp, write_up
 
 _TABLE_ROWS = 400
 

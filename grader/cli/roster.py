@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 
 from grader.cli.data import add_data_arguments, web_address
-from grader.marking.roster import read_roster
+from grader.marking.lms.roster import read_roster
 from grader.marking.sheets import csv_text
 from grader.server.accounts import enrol
-from grader.server.database import Database
+from grader.server.storage.database import Database
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
-from grader.marking.choice import Choice, choose
-from grader.marking.intake import Submission
-from grader.marking.jobs import Workers
-from grader.marking.output import OutputFolder
-from grader.marking.people import Person
-from grader.marking.scheme import Scheme
+from grader.marking.intake.person import Person
+from grader.marking.intake.submissions import Submission
+from grader.marking.policy.pick_file import Choice, choose
+from grader.marking.policy.scheme import Scheme
+from grader.marking.running.jobs import Workers
+from grader.marking.running.output import OutputFolder
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A lab as a Gradescope autograder. `grader.marking.gradescope` is what then runs there."""
+"""A lab as a Gradescope autograder. `grader.marking.lms.gradescope` is what then runs there."""
 
 import json
 import sys

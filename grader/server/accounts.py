@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from grader.errors import UserError
 from grader.files import sha256
-from grader.marking.people import Person, loose_id
-from grader.server.models import LEARNER, STAFF, Account, AuditEntry, Token, now
+from grader.marking.intake.person import Person
+from grader.marking.policy.people import loose_id
+from grader.server.storage.models import LEARNER, STAFF, Account, AuditEntry, Token, now
 
 COMMAND_LINE = "(command line)"
 SESSION_LENGTH = timedelta(hours=12)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from grader.errors import UserError
 from grader.files import sha256
-from grader.marking.jobs import Sandboxes
-from grader.marking.scheme import Scheme, scheme_of, with_draw
+from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
+from grader.marking.running.jobs import Sandboxes
 from grader.publish.verify_solution import build_course
 from grader.server.limits import not_found
 

@@ -16,15 +16,15 @@ from sqlalchemy.exc import SQLAlchemyError
 from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.files import sha256
-from grader.marking.choice import Choice, read_choice
-from grader.marking.cluster import ClusterLost
-from grader.marking.jobs import Workers
-from grader.marking.results import make_result
-from grader.marking.scheme import Scheme
-from grader.server.database import Database
+from grader.marking.policy.pick_file import Choice, read_choice
+from grader.marking.policy.results import make_result
+from grader.marking.policy.scheme import Scheme
+from grader.marking.running.cluster import ClusterLost
+from grader.marking.running.jobs import Workers
 from grader.server.labs import Labs, stamp
 from grader.server.logs import log
-from grader.server.models import QUEUED, Account, Attempt, AuditEntry, Outcome, Upload
+from grader.server.storage.database import Database
+from grader.server.storage.models import QUEUED, Account, Attempt, AuditEntry, Outcome, Upload
 
 REGRADE_TURN = 2**30
 """Regrades have turns from here up, and so go after every new hand-in."""

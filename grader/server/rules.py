@@ -6,8 +6,8 @@ from datetime import datetime
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from grader.marking.grades import LatePolicy
-from grader.server.models import Attempt, Extension, LabRules
+from grader.marking.policy.grades import LatePolicy
+from grader.server.storage.models import Attempt, Extension, LabRules
 
 
 @dataclass(frozen=True)

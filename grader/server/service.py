@@ -11,12 +11,12 @@ import uvicorn
 from sqlalchemy import select
 
 from grader.errors import UserError
-from grader.marking.cluster import open_workers
-from grader.server.database import Database
+from grader.marking.running.cluster import open_workers
 from grader.server.labs import Labs
 from grader.server.logs import log, log_as_json
-from grader.server.models import STAFF, Account
 from grader.server.queue import GradingQueue
+from grader.server.storage.database import Database
+from grader.server.storage.models import STAFF, Account
 from grader.server.web.app import make_app
 from grader.server.web.context import Service
 

@@ -10,13 +10,13 @@ from sqlalchemy.orm import Session
 from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.files import sha256
-from grader.marking.feedback import feedback_page
-from grader.marking.grades import Graded, Mark, answer_item, item_limits, with_grade
-from grader.marking.people import Person
-from grader.marking.results import Attention, Result
-from grader.marking.scheme import Scheme
-from grader.server.models import LEARNER, Account, Attempt, Extension, Outcome, StaffMark
+from grader.marking.intake.person import Person
+from grader.marking.policy.grades import Graded, Mark, answer_item, item_limits, with_grade
+from grader.marking.policy.results import Attention, Result
+from grader.marking.policy.scheme import Scheme
+from grader.marking.reports.feedback import feedback_page
 from grader.server.rules import Terms, extended, rules_of
+from grader.server.storage.models import LEARNER, Account, Attempt, Extension, Outcome, StaffMark
 
 _AT_ONCE = 500
 

@@ -4,7 +4,7 @@ import json
 
 from grader.course.importers.lab import import_notebook
 from grader.course.load import load_lab
-from grader.marking.work import read_work
+from grader.marking.intake.work import read_work
 from grader.publish.import_trial import write_and_try
 
 

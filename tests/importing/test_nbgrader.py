@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.marking.work import read_work
+from grader.marking.intake.work import read_work
 from tests.course.commands import foldlab
 from tests.importing.masters import (
     Tried,

@@ -7,7 +7,7 @@ import pytest
 
 from grader.core.ported.results import compare_output
 from grader.core.verdicts import Fail
-from grader.marking.work import read_work
+from grader.marking.intake.work import read_work
 from tests.course.commands import foldlab
 from tests.importing.masters import Tried, cell, code, lab_of, notebook, question, text
 from tests.marking.samples import zipped

@@ -1,7 +1,7 @@
 import pytest
 
 from grader.course.load import load_lab
-from grader.marking.scheme import scheme_of
+from grader.marking.policy.scheme import scheme_of
 from tests.marking.samples import LAB
 
 

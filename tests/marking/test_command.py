@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from grader.cli.main import main
-from grader.marking.scheme import grading_secret
+from grader.marking.policy.scheme import grading_secret
 from tests.marking.samples import (
     LAB,
     MEAN,

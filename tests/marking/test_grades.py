@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import pytest
 
 from grader.errors import UserError
-from grader.marking.choice import read_choice
-from grader.marking.grades import LatePolicy, with_grade
-from grader.marking.marks import MarksSheet
-from grader.marking.results import make_result
+from grader.marking.policy.grades import LatePolicy, with_grade
+from grader.marking.policy.pick_file import read_choice
+from grader.marking.policy.results import make_result
+from grader.marking.reports.marks_csv import MarksSheet
 from tests.marking.samples import RIGHT, answer_cell, notebook
 
 DUE = LatePolicy(datetime(2031, 3, 4, 17, tzinfo=UTC), 25)

@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import pytest
 
 from grader.errors import UserError
-from grader.marking.choice import choose
-from grader.marking.intake import find_submissions
-from grader.marking.tree import MAX_ZIP_DEPTH, MAX_ZIP_FILES, Tree
-from grader.marking.work import MAX_FILE_BYTES
+from grader.marking.intake.submissions import find_submissions
+from grader.marking.intake.tree import MAX_ZIP_DEPTH, MAX_ZIP_FILES, Tree
+from grader.marking.intake.work import MAX_FILE_BYTES
+from grader.marking.policy.pick_file import choose
 from tests.marking.samples import RIGHT, notebook, write_files, zipped
 
 A, B, C = (f"{letter} = 1\n" for letter in "abc")

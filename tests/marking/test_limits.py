@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from grader.marking.jobs import LocalWorkers
-from grader.marking.output import OutputFolder
+from grader.marking.running.jobs import LocalWorkers
+from grader.marking.running.output import OutputFolder
 from grader.runtime import deno
 from tests.marking.samples import MEAN, RIGHT
 

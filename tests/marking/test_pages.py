@@ -1,11 +1,11 @@
 from grader.core.protocol.messages import say
-from grader.marking.choice import read_choice
-from grader.marking.class_report import ClassReport
-from grader.marking.feedback import feedback_page
-from grader.marking.grades import LatePolicy, with_grade
-from grader.marking.pages import page_name, worded
-from grader.marking.results import make_result
-from grader.marking.scheme import scheme_of
+from grader.marking.policy.grades import LatePolicy, with_grade
+from grader.marking.policy.pick_file import read_choice
+from grader.marking.policy.results import make_result
+from grader.marking.policy.scheme import scheme_of
+from grader.marking.reports.class_report import ClassReport
+from grader.marking.reports.feedback import feedback_page
+from grader.marking.reports.pages import page_name, worded
 from tests.marking.samples import RIGHT
 
 

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import UserError
-from grader.marking.gradebook import fill_gradebook, read_gradebook
-from grader.marking.people import Person, match_people
-from grader.marking.roster import read_roster
+from grader.marking.intake.person import Person
+from grader.marking.lms.gradebook import fill_gradebook, read_gradebook
+from grader.marking.lms.roster import read_roster
+from grader.marking.policy.people import match_people
 from grader.marking.sheets import csv_text, read_sheet
 
 

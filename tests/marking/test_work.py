@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.marking.work import MAX_CODE_CHARACTERS, Unreadable, read_work
+from grader.marking.intake.work import MAX_CODE_CHARACTERS, Unreadable, read_work
 from tests.marking.samples import RIGHT, answer_cell, code_cell, notebook
 
 

@@ -11,9 +11,9 @@ import time
 
 import httpx
 
-from grader.marking.people import Person
+from grader.marking.intake.person import Person
 from grader.server import accounts
-from grader.server.database import Database
+from grader.server.storage.database import Database
 from tests.marking.samples import LAB, answer_cell, notebook
 
 PATIENCE = 240

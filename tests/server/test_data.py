@@ -7,8 +7,8 @@ from sqlalchemy import text
 
 from grader.cli.main import main
 from grader.server import accounts
-from grader.server.database import Database
-from grader.server.models import LEARNER, STAFF, Base
+from grader.server.storage.database import Database
+from grader.server.storage.models import LEARNER, STAFF, Base
 
 
 @pytest.fixture

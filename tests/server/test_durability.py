@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 from sqlalchemy import func, select
 
-from grader.server.database import Database
-from grader.server.models import Attempt, Outcome
+from grader.server.storage.database import Database
+from grader.server.storage.models import Attempt, Outcome
 from tests.marking.samples import LAB, RIGHT, UNSORTED
 from tests.server.running import Learner, Server, Staff, foldlab, until, with_answer
 

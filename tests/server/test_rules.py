@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from grader.errors import UserError
 from grader.server import limits
-from grader.server.database import Database
-from grader.server.hand_ins import HandIn, accept
-from grader.server.models import LEARNER, Account, Extension, LabRules, now
+from grader.server.learners.hand_ins import HandIn, accept
 from grader.server.rules import extended
+from grader.server.storage.database import Database
+from grader.server.storage.models import LEARNER, Account, Extension, LabRules, now
 from grader.server.web.forms import Form
 
 

@@ -16,4 +16,4 @@ tools/bin/uv pip install --compile-bytecode --python env --constraint constraint
 
 # Snapshots are made now, when time and memory are not short. A lab that cannot grade fails here.
 FOLDLAB_CACHE="$PWD/cache" FOLDLAB_RUNTIME_SOURCE="$PWD/runtime" \
-    env/bin/python -I -X utf8 -m grader.marking.gradescope prepare "$PWD/.."
+    env/bin/python -I -X utf8 -m grader.marking.lms.gradescope prepare "$PWD/.."

@@ -12,13 +12,14 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 from starlette.datastructures import UploadFile
 
-from grader.server import accounts, limits, saved_work, verdicts
-from grader.server.hand_ins import HandIn, accept
+from grader.server import accounts, limits
+from grader.server.learners import saved_work, verdicts
+from grader.server.learners.hand_ins import HandIn, accept
 from grader.server.limits import Refusal, not_found
 from grader.server.logs import log
-from grader.server.models import LEARNER, Account, Attempt, Outcome, now
 from grader.server.rules import terms_for
 from grader.server.standings import feedback, standing_at
+from grader.server.storage.models import LEARNER, Account, Attempt, Outcome, now
 from grader.server.web.context import TheScheme, TheService, bounded
 
 _MULTIPART_WRAPPING = 10_000

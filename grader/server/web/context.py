@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import Depends, Request
 from starlette.types import Message
 
-from grader.marking.scheme import Scheme
+from grader.marking.policy.scheme import Scheme
 from grader.server import limits
-from grader.server.database import Database
 from grader.server.labs import Labs
 from grader.server.limits import RateLimit, Refusal
 from grader.server.queue import GradingQueue
+from grader.server.storage.database import Database
 
 
 @dataclass(frozen=True)

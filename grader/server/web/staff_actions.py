@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from fastapi import APIRouter, Request, Response
 
 from grader.errors import UserError
-from grader.marking.gradebook import read_gradebook
-from grader.marking.scheme import Scheme
-from grader.server import exports
-from grader.server.decisions import Decisions
-from grader.server.models import LabRules
+from grader.marking.lms.gradebook import read_gradebook
+from grader.marking.policy.scheme import Scheme
 from grader.server.rules import rules_of
+from grader.server.staff import exports
+from grader.server.staff.decisions import Decisions
+from grader.server.storage.models import LabRules
 from grader.server.web.context import Service, TheScheme, TheService
 from grader.server.web.staff_pages import AccountId, attempt_with, learner_with
 from grader.server.web.staff_session import Member, Posted, Staff, see

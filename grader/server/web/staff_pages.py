@@ -12,14 +12,14 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.marking.grades import answer_item, item_limits, needs_reason
-from grader.marking.pages import code_lines
-from grader.server import exports
+from grader.marking.policy.grades import answer_item, item_limits, needs_reason
+from grader.marking.reports.pages import code_lines
 from grader.server.limits import not_found
-from grader.server.models import LEARNER, Account, Attempt, AuditEntry, Extension, Upload
-from grader.server.progress import progress_of
 from grader.server.rules import attempts_used, rules_of
+from grader.server.staff import exports
+from grader.server.staff.progress import progress_of
 from grader.server.standings import learners, standing_at, standings, whole_class
+from grader.server.storage.models import LEARNER, Account, Attempt, AuditEntry, Extension, Upload
 from grader.server.web.context import TheScheme, TheService
 from grader.server.web.staff_session import Staff
 from grader.server.web.views import html, lab_url, page

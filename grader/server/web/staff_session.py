@@ -15,7 +15,7 @@ from fastapi.responses import RedirectResponse
 
 from grader.server import accounts, limits
 from grader.server.limits import Refusal
-from grader.server.models import STAFF
+from grader.server.storage.models import STAFF
 from grader.server.web.context import TheService, bounded
 from grader.server.web.forms import Form
 

@@ -9,7 +9,7 @@ import jinja2
 from fastapi import Request, Response
 
 from grader.files import ASSETS
-from grader.marking.pages import templates
+from grader.marking.reports.pages import templates
 from grader.server.web.staff_session import HOME
 
 

@@ -4,7 +4,7 @@ import { Refusal } from "../ui/files.ts";
 import { language, rich } from "../ui/text.ts";
 import { fields, parseJson, readWork, type Work } from "../storage/work.ts";
 
-// `grader/marking/work.py` joins cells with this, so the grader sees the editor's line numbers.
+// `grader/marking/intake/work.py` joins cells with this, so the grader sees the editor's line numbers.
 const CELL_BREAK = "\n# %%\n";
 const ANSWER_MARK = /^<!-- answer: (\S+) -->\n?/;
 const MOST_CHARACTERS = 200_000;

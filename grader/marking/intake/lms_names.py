@@ -1,0 +1,174 @@
+"""Whose work a file is, from the names that each LMS gives it in a bulk download."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import takewhile
+
+from grader.marking.intake.gradescope_index import read_index
+from grader.marking.intake.person import Person
+from grader.marking.intake.tree import File, Node
+from grader.marking.intake.work import Unreadable
+
+GRADESCOPE_INDEX = "submission_metadata.yml"
+
+_CANVAS = re.compile(
+    r"(?:(?P<name>.+?)_)??(?P<late>LATE_|late_)?(?P<id>\d+|anon_[A-Za-z0-9]+)_"
+    r"(?:(?P<file>\d+)_(?P<original>.+)|(?:text|link)\.html)"
+)
+_MOODLE = re.compile(
+    r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?:file|onlinetext|comments)"
+)
+_BLACKBOARD = re.compile(r"(?P<who>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?P<rest>[_.].*)")
+_BLACKBOARD_NAME = re.compile(r"^Name: *(.+?) *\(([^()]+)\)\s*$", re.MULTILINE)
+_BRIGHTSPACE = re.compile(
+    r"(?P<id>\d+)-(?P<folder>\d+) - (?P<name>.+?) - (?P<time>.*?\d{4}.*?)(?: - .*)?"
+)
+_BRIGHTSPACE_TIME = re.compile(r"(.+ \d{4}) (\d{1,2})[:_]?(\d\d)\s?([AP]M)")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One file or folder, and what the LMS says about it."""
+
+    node: Node
+    key: tuple[str, ...]  # the same only for one student
+    person: Person
+    attempt: str = ""
+    time: datetime | None = None
+    late: bool = False
+    rank: int = 0  # within an attempt, a later upload ranks higher
+    earlier_attempts: int = 0  # those that the download leaves out
+
+
+@dataclass
+class Download:
+    claims: list[Claim] = field(default_factory=list)
+    indexes: list[Node] = field(default_factory=list)  # the LMS's own listings
+    rest: list[Node] = field(default_factory=list)
+
+    @property
+    def students(self) -> int:
+        return len({claim.key for claim in self.claims})
+
+
+def recognise(nodes: Sequence[Node]) -> Download:
+    """Sort the contents of one folder."""
+    download = Download(rest=list(nodes))
+    # Canvas comes last, as its pattern is the loosest.
+    for layout in (_gradescope, _moodle, _blackboard, _brightspace, _canvas):
+        claims = list(layout(download.rest))
+        taken = {id(claim.node) for claim in claims}
+        download.claims += claims
+        download.rest = [node for node in download.rest if id(node) not in taken]
+    if download.claims:
+        names = ("index.html", GRADESCOPE_INDEX)
+        download.indexes = [node for node in download.rest if node.name in names]
+        download.rest = [node for node in download.rest if node.name not in names]
+    return download
+
+
+def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
+    found = [
+        (node, match)
+        for node in nodes
+        if (match := _CANVAS.fullmatch(node.name))
+        and (match["name"] or match["id"].startswith("anon_"))
+    ]
+    # "hw_1_2031_s001.py" beside "hw_1_2031_s002.py" fits the pattern too. But Canvas never uses a
+    # file id twice, and does not give a whole class one name.
+    uploads = {(match["file"], match["original"]) for _, match in found if match["file"]}
+    originals = {re.sub(r"-\d+(?=\.)|\..*", "", original) for _, original in uploads}
+    people = {match["name"] or match["id"] for _, match in found}
+    if len({file for file, _ in uploads}) < len(uploads) or len(people) == 1 < len(originals):
+        return
+    for node, match in found:
+        name, user = match["name"] or "", match["id"]
+        if name.lower() == "late" and user.startswith("anon_"):
+            name = ""
+        person = Person(f"{name}_{user}" if name else user, name, "canvas", user)
+        key = ("canvas", name, user)
+        yield Claim(node, key, person, late=bool(match["late"]), rank=int(match["file"] or 0))
+
+
+def _moodle(nodes: Sequence[Node]) -> Iterator[Claim]:
+    for node in nodes:
+        if match := _MOODLE.match(node.name):
+            prefix, number = match["name"], match["id"] or ""
+            # Moodle turns underscores in names into spaces, so the others are what a site added.
+            name, *logins = prefix.split("_")
+            student = f"{prefix}_{number}" if number else prefix
+            person = Person(student, name, "moodle", number, tuple(logins))
+            yield Claim(node, ("moodle", prefix, number), person)
+
+
+def _blackboard(nodes: Sequence[Node]) -> Iterator[Claim]:
+    found = [(node, match) for node in nodes if (match := _BLACKBOARD.fullmatch(node.name))]
+    # The title and the username may both hold underscores. A receipt settles it.
+    receipts: dict[str, tuple[str, str]] = {}
+    for node, match in found:
+        if isinstance(node, File) and match["rest"] == ".txt":
+            with suppress(Unreadable):
+                named = _BLACKBOARD_NAME.search(node.read()[:2000].decode("utf-8-sig", "replace"))
+                if named and match["who"].endswith(f"_{named[2]}"):
+                    receipts[match["who"]] = named[1], named[2]
+    titles = {who.removesuffix(login) for who, (_, login) in receipts.items()}
+    starts = [text.split("_")[:-1] for text in (*titles, *(match["who"] for _, match in found))]
+    shared = takewhile(lambda words: len(set(words)) == 1, zip(*starts, strict=False))
+    title = "".join(f"{words[0]}_" for words in shared)
+    for node, match in found:
+        who = match["who"]
+        name, login = receipts.get(who, ("", who.removeprefix(title)))
+        person = Person(login, name, "blackboard", logins=(login,))
+        time = _time(match["time"], "%Y-%m-%d-%H-%M-%S")
+        yield Claim(node, ("blackboard", who), person, match["time"], time)
+
+
+def _brightspace(nodes: Sequence[Node]) -> Iterator[Claim]:
+    for node in nodes:
+        if match := _BRIGHTSPACE.fullmatch(node.name):
+            name = match["name"]
+            first, _, others = name.partition(" ")  # some sites put the username first
+            is_login = (
+                " " in others and first.isascii() and (first.islower() or not first.isalpha())
+            )
+            logins = (first,) if is_login else ()
+            time = None
+            if clock := _BRIGHTSPACE_TIME.match(match["time"]):
+                text = "{} {}:{} {}".format(*clock.groups())
+                time = _time(text, "%b %d, %Y %I:%M %p", "%B %d, %Y %I:%M %p", "%d %B %Y %I:%M %p")
+            person = Person(f"{name}_{match['id']}", name, "brightspace", match["id"], logins)
+            key = ("brightspace", match["id"], match["folder"], name)
+            yield Claim(node, key, person, match["time"], time)
+
+
+def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
+    by_name = {node.name: node for node in nodes}
+    index = by_name.get(GRADESCOPE_INDEX)
+    if not isinstance(index, File) or not any(re.fullmatch(r"submission_\d+", n) for n in by_name):
+        return
+    try:
+        with index.reading() as stream:
+            entries = read_index(stream)
+    except Unreadable as error:
+        broken = replace(index, problem=str(error), open=None)
+        yield Claim(broken, ("path", index.path), Person(index.name))
+        return
+    for folder, entry in entries.items():
+        path = f"{index.path.removesuffix(index.name)}{folder}"
+        node = by_name.get(folder) or File(folder, path, problem="the export lacks its folder")
+        for submitter in entry.submitters.values():
+            name, sid, email = (submitter.get(key, "") for key in (":name", ":sid", ":email"))
+            logins = tuple(filter(None, (sid, email)))
+            person = Person(sid or email or name or folder, name, "gradescope", logins=logins)
+            key = ("gradescope", sid, email) if email else ("gradescope", sid, name, folder)
+            yield Claim(node, key, person, folder, entry.time, earlier_attempts=entry.earlier)
+
+
+def _time(text: str, *formats: str) -> datetime | None:
+    for pattern in formats:
+        with suppress(ValueError):
+            return datetime.strptime(text, pattern)
+    return None

@@ -1,0 +1,196 @@
+"""Sort whatever staff were given into one submission per student."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+
+from grader.marking.intake.lms_names import Claim, recognise
+from grader.marking.intake.person import Person
+from grader.marking.intake.tree import File, Folder, Node, Tree, files_of
+
+_PROGRAM_SUFFIX = re.compile(r"(\.(ipynb|xpynb|py))+(\.(txt|json))?$", re.IGNORECASE)
+_COPY_MARK = re.compile(r"( ?\(\d+\)|[ -]+copy ?\d*)$", re.IGNORECASE)
+_OTTER_MARK = "__zip_filename__"
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    """A student's latest attempt, not yet read."""
+
+    person: Person
+    path: str
+    files: tuple[File, ...]  # the latest upload first
+    time: datetime | None = None
+    late: bool = False  # as the LMS marked it
+    attempts: int = 1
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # for a human to settle
+
+
+def is_program_name(name: str) -> bool:
+    return bool(_PROGRAM_SUFFIX.search(name))
+
+
+def find_submissions(paths: Sequence[Path], tree: Tree) -> list[Submission]:
+    """Every file under `paths` ends up in a submission or in `tree.skipped`."""
+    nodes = [tree.list(path) for path in {path.resolve(): path for path in paths}.values()]
+    collections = [node for node in nodes if isinstance(node, Folder) and not _is_otter_zip(node)]
+    given = {id(node) for node in collections}
+    claims = list(_sort([node for node in nodes if id(node) not in given], tree))
+    for collection in collections:
+        claims += _sort(collection.children, tree)
+    by_student = defaultdict(list)
+    for claim in claims:
+        by_student[claim.key].append(claim)
+    submissions = _with_distinct_ids([_latest(own, tree) for own in by_student.values()])
+    return sorted(submissions, key=lambda found: found.person.student.casefold())
+
+
+def _sort(nodes: Sequence[Node], tree: Tree) -> Iterator[Claim]:
+    download = recognise(nodes)
+    yield from download.claims
+    for index in download.indexes:
+        tree.skipped.append({"path": index.path, "reason": "it is the LMS's own listing"})
+    alone = not download.claims and sum(map(_holds_work, download.rest)) == 1
+    sections = _sections(download.rest)
+    programs = {_stem(node): node for node in download.rest if is_program_name(node.name)}
+    for node in download.rest:
+        if isinstance(node, Folder) and (id(node) in sections or _is_collection(node, alone)):
+            yield from _sort(node.children, tree)
+            continue
+        # "s001.pdf" goes with "s001.ipynb".
+        attached = isinstance(node, File) and not _holds_work(node) and not node.problem
+        owner = programs.get(_stem(node), node) if attached else node
+        person = Person(_stem(owner), logins=(_stem(owner),))
+        yield Claim(node, ("path", owner.path, str(id(owner))), person, rank=owner is node)
+
+
+def _holds_work(node: Node) -> bool:
+    return isinstance(node, Folder) or is_program_name(node.name)
+
+
+def _is_otter_zip(folder: Folder) -> bool:
+    return any(child.name == _OTTER_MARK for child in folder.children)
+
+
+def _is_collection(folder: Folder, alone: bool) -> bool:
+    """Whether it is a download, or a wrapper around the whole class, and not one student's."""
+    if _is_otter_zip(folder):
+        return False
+    if recognise(folder.children).students >= (1 if alone else 2):
+        return True
+    inside = [child for child in folder.children if _holds_work(child)]
+    if len(inside) == 1 and isinstance(inside[0], Folder):
+        return _is_collection(inside[0], alone)
+    return alone and len({_bare_stem(child) for child in inside}) > 1
+
+
+def _sections(nodes: Sequence[Node]) -> set[int]:
+    """Folders that hold many students: several programs each, under names that no other uses."""
+    folders = [node for node in nodes if isinstance(node, Folder)]
+    names = [
+        {_bare_stem(child) for child in folder.children if _holds_work(child)} for folder in folders
+    ]
+    uses = Counter(name for own in names for name in own)
+    counts = [len(own) if all(uses[name] == 1 for name in own) else 0 for own in names]
+    enough = 2 if len(folders) > 1 and min(counts) > 1 else 3
+    found = {id(folder) for folder, count in zip(folders, counts, strict=True) if count >= enough}
+    # One crowded folder among many is a student who zipped the whole term's work.
+    return found if 2 * len(found) >= len(folders) else set()
+
+
+def _stem(node: Node) -> str:
+    if isinstance(node, Folder) and not node.name.lower().endswith(".zip"):
+        return node.name
+    stem = _PROGRAM_SUFFIX.sub("", node.name if is_program_name(node.name) else _cut(node.name))
+    return stem or node.name
+
+
+def _cut(name: str) -> str:
+    return PurePosixPath(name).stem
+
+
+def _bare_stem(node: Node) -> str:
+    return _COPY_MARK.sub("", _stem(node)).casefold()
+
+
+def _latest(claims: list[Claim], tree: Tree) -> Submission:
+    def order(claim: Claim) -> tuple[float, int, float]:
+        modified = max((file.modified for file in files_of(claim.node)), default=0)
+        dated = all(other.time for other in claims)
+        return (claim.time.timestamp() if dated and claim.time else 0, claim.rank, modified)
+
+    claims = sorted(claims, key=order, reverse=True)
+    last = claims[0]
+    files: list[File] = []
+    for claim in claims:
+        if claim.attempt == last.attempt:
+            files += sorted(files_of(claim.node), key=_recency, reverse=True)
+        else:
+            reason = f"it is an earlier attempt by {last.person.student}"
+            tree.skipped.append({"path": claim.node.path, "reason": reason})
+    present = len({claim.attempt for claim in claims})
+    attempts = max(present, last.earlier_attempts + 1)
+    notes = [f"Handed in {attempts} times. The latest attempt counts."] if attempts > 1 else []
+    doubts = []
+    if present > 1 and not all(claim.time for claim in claims):
+        doubts.append(f"The attempts' dates could not be read. {last.node.path} was taken as last.")
+    return Submission(
+        last.person,
+        last.node.path,
+        tuple(files),
+        last.time,
+        last.late,
+        attempts,
+        tuple(notes),
+        tuple(doubts),
+    )
+
+
+def _recency(file: File) -> tuple[int, float]:
+    """A browser numbers each further download of one name: "lab (2).ipynb"."""
+    copy = re.search(r"\((\d{1,4})\)$", _stem(file))
+    return (int(copy[1]) if copy else 0, file.modified)
+
+
+def _with_distinct_ids(submissions: list[Submission]) -> list[Submission]:
+    """Tell apart those who would share an id, by as little of their paths as will do."""
+    folders = Counter(PurePosixPath(found.path).parent for found in submissions)
+
+    def own_folder(found: Submission) -> str:
+        parent = PurePosixPath(found.path).parent
+        alone = folders[parent] == 1 and not found.person.platform
+        name = re.sub(r"(?i)\.zip$", "", parent.name)
+        return name if alone and name else found.person.student
+
+    namings: list[Callable[[Submission], str]] = [
+        own_folder,
+        lambda found: PurePosixPath(found.path).name,
+        lambda found: "/".join(PurePosixPath(found.path).parts[-2:]),
+        lambda found: found.path,
+    ]
+    ids = [found.person.student for found in submissions]
+    for naming in namings:
+        uses = Counter(ids)
+        ids = [
+            naming(found) if uses[own] > 1 else own
+            for found, own in zip(submissions, ids, strict=True)
+        ]
+    taken: set[str] = set()
+    distinct = []
+    for found, own in zip(submissions, ids, strict=True):
+        while own in taken:  # a zip can hold one path twice
+            own += "+"
+        taken.add(own)
+        if own == found.person.student:
+            distinct.append(found)
+        elif own == own_folder(found):
+            distinct.append(replace(found, person=Person(own, logins=(own,))))
+        else:
+            doubt = f"Several submissions are named {found.person.student}. Each was graded alone."
+            person = replace(found.person, student=own)
+            distinct.append(replace(found, person=person, doubts=(*found.doubts, doubt)))
+    return distinct

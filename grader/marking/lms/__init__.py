@@ -1,0 +1,1 @@
+"""Rosters, gradebooks and Gradescope: what is exchanged with a learning platform."""

@@ -1,0 +1,94 @@
+"""What a Gradescope autograder runs: `prepare` when its image is built, then `grade`."""
+
+import json
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from grader.core.protocol import CheckResult
+from grader.course.load import load_lab
+from grader.files import write_whole
+from grader.marking.intake.person import Person
+from grader.marking.intake.submissions import Submission
+from grader.marking.intake.tree import Tree, files_of
+from grader.marking.policy.pick_file import choose
+from grader.marking.policy.results import Result, make_result
+from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
+from grader.marking.running.jobs import Sandboxes
+
+_TEXT = {"output_format": "text", "test_output_format": "text", "test_name_format": "text"}
+_SETTINGS = {**_TEXT, "stdout_visibility": "hidden"}
+# With no score, Gradescope shows the run as failed, and does not take it for a zero.
+_NOT_GRADED = {
+    **_SETTINGS,
+    "output": "This could not be graded. The fault is in the grader, not in your work.",
+}
+
+
+def prepare(root: Path) -> str:
+    """Returns what is wrong, if anything."""
+    scheme = _scheme(root)
+    with closing(Sandboxes()) as sandboxes:
+        return with_draw(scheme, sandboxes, scheme.draw).problem
+
+
+def grade(root: Path) -> str:
+    """Returns what went wrong, if anything. Only staff see what it prints."""
+    target = root / "results" / "results.json"
+    write_whole(target, json.dumps(_NOT_GRADED).encode())
+    scheme = _scheme(root)
+    with Tree() as tree:
+        files = tuple(files_of(tree.list(root / "submission")))
+        choice = choose(Submission(Person("student"), "submission", files), scheme)
+    with closing(Sandboxes()) as sandboxes:
+        report = sandboxes.check(scheme.job(choice.work.code)) if choice.work else None
+    result = make_result(scheme, "student", choice, report)
+    print(json.dumps(result, ensure_ascii=False, indent=1))
+    if result["status"] == "grader_error":
+        return result["detail"]
+    write_whole(target, json.dumps(for_gradescope(result), indent=1).encode())
+    return ""
+
+
+def for_gradescope(result: Result) -> dict[str, Any]:
+    if result["status"] == "unreadable":
+        output = f"There is nothing to grade: {result['detail']}. Please hand in again."
+        return {**_SETTINGS, "score": 0, "output": output}
+    tests = [_test(check) for check in result["checks"] if check["level"] != "private"]
+    if private := [check for check in result["checks"] if check["level"] == "private"]:
+        tests.append(
+            {
+                "name": "Private checks",
+                "score": round(sum(check["points"] for check in private), 9),
+                "max_score": round(sum(check["max_points"] for check in private), 9),
+                "visibility": "after_published",
+            }
+        )
+    lines = [f"Graded {Path(result['file']).name}."]
+    if error := result["error"]:
+        place = f" on line {error['line']}" if error["line"] else ""
+        lines.append(f"Your program raised {error['kind']}{place}: {error['text']}")
+    return {**_SETTINGS, "output": "\n".join(lines), "tests": tests}
+
+
+def _test(check: CheckResult) -> dict[str, Any]:
+    return {
+        "name": check["title"],
+        "score": check["points"],
+        "max_score": check["max_points"],
+        "status": "passed" if check["outcome"] == "passed" else "failed",
+        "output": "\n".join(filter(None, [check["message"], check["values"]])),
+        "visibility": "visible" if check["level"] == "visible" else "after_published",
+    }
+
+
+def _scheme(root: Path) -> Scheme:
+    facts = json.loads((root / "source" / "autograder.json").read_bytes())
+    scheme = scheme_of(load_lab(root / "source" / "lab" / facts["lab"], broken_checks_ok=True))
+    return replace(scheme, request={**scheme.request, "draw": facts["draw"]})
+
+
+if __name__ == "__main__":
+    sys.exit({"prepare": prepare, "grade": grade}[sys.argv[1]](Path(sys.argv[2])) or 0)

@@ -1,0 +1,47 @@
+"""The list of who should hand in."""
+
+from grader.errors import UserError
+from grader.marking.intake.person import Person
+from grader.marking.lms.gradebook import is_gradebook_header, people_in
+from grader.marking.sheets import Sheet, read_sheet
+
+_IDS = (
+    *("student", "student id", "studentid", "student number", "id", "id number", "sid"),
+    *("username", "user name", "login", "email", "e-mail", "email address"),
+)
+
+
+def read_roster(name: str, content: bytes) -> list[Person]:
+    """Columns `student` and `name`, their usual synonyms, or any gradebook export."""
+    sheet = read_sheet(
+        name,
+        content,
+        lambda header: is_gradebook_header(header) or any(cell in _IDS for cell in header),
+        "a 'student' column (or 'id', 'username' or 'email')",
+    )
+    is_export = sheet.column("name") is None
+    listed = (is_export and people_in(sheet)) or _listed(sheet)
+    if not listed:
+        raise UserError(f"{name} lists no students")
+    first_seen: dict[str, tuple[str, Person]] = {}
+    for place, person in listed.items():
+        if not any(map(str.isalnum, person.student)):
+            raise UserError(f"{place} has no student id")
+        earlier, same = first_seen.setdefault(person.student.casefold(), (place, person))
+        if same != person:
+            raise UserError(f"{place} has the same id as {earlier}: {person.student}")
+    return [person for _, person in first_seen.values()]
+
+
+def _listed(sheet: Sheet) -> dict[str, Person]:
+    ids = [column for heading in _IDS if (column := sheet.column(heading)) is not None]
+    full = sheet.column("name", "full name", "student name")
+    parts = sheet.column("first name", "given name"), sheet.column("last name", "surname")
+    return {
+        row.place: Person(
+            row.id(ids[0]),
+            row[full] or " ".join(row[part] for part in parts).strip(),
+            logins=tuple(filter(None, map(row.id, ids))),
+        )
+        for row in sheet.rows
+    }

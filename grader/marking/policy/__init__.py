@@ -1,0 +1,1 @@
+"""The rules of grading, which the command and the server both call."""

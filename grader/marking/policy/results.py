@@ -1,0 +1,156 @@
+"""One student's entry in results.json."""
+
+from datetime import datetime
+from typing import Literal, TypedDict
+
+from grader.core.protocol import CheckResult, ProgramError, Report
+from grader.core.protocol.messages import english
+from grader.files import sha256
+from grader.marking.intake.work import Work
+from grader.marking.policy.pick_file import Choice
+from grader.marking.policy.scheme import Scheme
+
+FORMAT = 1
+
+Status = Literal["graded", "unreadable", "grader_error"]
+Concern = Literal[
+    "grader_error",
+    "unreadable",
+    "timed_out",
+    "method",
+    "version",
+    "files",
+    "late",
+    "marks",
+    "match",
+]
+
+
+class Attention(TypedDict):
+    """Something that a human should look at."""
+
+    kind: Concern
+    text: str
+
+
+class QuizResult(TypedDict):
+    answered: int
+    right: int
+    questions: int
+    passed: bool
+
+
+class WrittenAnswer(TypedDict):
+    id: str
+    answer: str | None  # None if the file has no cell for it
+    max_points: float
+
+
+class Hashes(TypedDict):
+    submission: str | None  # the file's bytes
+    program: str | None  # the code that was taken from it
+    checks: str
+    runtime: str
+
+
+class Result(TypedDict):
+    """What the machine found. `grader.marking.policy.grades` adds what staff decide."""
+
+    student: str
+    name: str
+    status: Status
+    score: float | None  # of the checks
+    max_score: float
+    checks: list[CheckResult]
+    detail: str  # why it was not graded
+    error: ProgramError | None
+    quiz: QuizResult | None
+    written: list[WrittenAnswer]
+    file: str
+    submitted_at: str | None
+    marked_late: bool
+    attempts: int
+    notes: list[str]
+    attention: list[Attention]
+    hashes: Hashes
+    draw: str
+
+
+def make_result(
+    scheme: Scheme,
+    student: str,
+    choice: Choice,
+    report: Report | None,
+    *,
+    name: str = "",
+    time: datetime | None = None,
+    marked_late: bool = False,
+    attempts: int = 1,
+) -> Result:
+    """`report` is None exactly when the choice holds no work."""
+    work = choice.work
+    status: Status = report["status"] if report else "unreadable"
+    return {
+        "student": student,
+        "name": name or (work.typed_name if work else ""),
+        "status": status,
+        "score": report["score"] if report else None,
+        "max_score": scheme.max_score,
+        "checks": report["checks"] if report else [],
+        "detail": report["detail"] if report else choice.problem,
+        "error": report["error"] if report else None,
+        "quiz": _quiz(scheme, work) if work else None,
+        "written": [
+            {"id": asked.id, "answer": work.answers.get(asked.id), "max_points": asked.points}
+            for asked in scheme.written
+            if work
+        ],
+        "file": choice.path,
+        "submitted_at": time.isoformat() if time else None,
+        "marked_late": marked_late,
+        "attempts": attempts,
+        "notes": list(choice.notes),
+        "attention": _attention(scheme, choice, report),
+        "hashes": {
+            "submission": choice.sha256,
+            "program": sha256(work.code.encode()) if work else None,
+            "checks": scheme.checks_sha256,
+            "runtime": scheme.runtime_sha256,
+        },
+        "draw": scheme.draw,
+    }
+
+
+def _quiz(scheme: Scheme, work: Work) -> QuizResult | None:
+    if not scheme.quiz:
+        return None
+    questions = scheme.quiz.questions
+    right = sum(work.quiz.get(question.id) == question.answer for question in questions)
+    return {
+        "answered": sum(question.id in work.quiz for question in questions),
+        "right": right,
+        "questions": len(questions),
+        "passed": right >= scheme.quiz.pass_mark,
+    }
+
+
+def _attention(scheme: Scheme, choice: Choice, report: Report | None) -> list[Attention]:
+    found: list[tuple[Concern, str]] = []
+    if report is None:
+        found.append(("unreadable", f"{choice.path}: {choice.problem}."))
+    elif report["status"] == "grader_error":
+        found.append(("grader_error", report["detail"]))
+    else:
+        if stopped := [
+            check["id"] for check in report["checks"] if check["outcome"] == "timed_out"
+        ]:
+            found.append(("timed_out", f"Stopped at a limit in {', '.join(stopped)}."))
+        found += [("method", english(message)) for message in report["review"]]
+    if work := choice.work:
+        if work.lab and work.lab != scheme.lab:
+            found.append(("version", f"The file says that it is for another lab, {work.lab}."))
+        elif work.version and work.version != scheme.version:
+            found.append(("version", f"Written for version {work.version}, not {scheme.version}."))
+        found += [("files", warning) for warning in work.warnings]
+    found += [("files", doubt) for doubt in choice.doubts]
+    return [{"kind": kind, "text": text} for kind, text in found]

@@ -1,0 +1,121 @@
+"""What a lab is marked against: its checks, its answer keys and the grader's draw."""
+
+import json
+import os
+import secrets
+from dataclasses import dataclass, replace
+
+import filelock
+import platformdirs
+
+from grader.core.checker.plan import PlannedCheck, total_points
+from grader.core.protocol import CheckRequest, Report
+from grader.core.protocol.environment import Environment
+from grader.course.model import Lab, Quiz, WrittenQuestion
+from grader.files import sha256, write_whole
+from grader.marking.running.jobs import Job, Sandboxes
+from grader.runtime.draws import SolutionFails, pick_draw
+from grader.runtime.image import prepare
+from grader.runtime.sandbox import SandboxError
+
+
+@dataclass(frozen=True)
+class Scheme:
+    lab: str
+    title: str
+    version: str
+    starter: str
+    solution: str
+    plan: tuple[PlannedCheck, ...]
+    quiz: Quiz | None
+    written: tuple[WrittenQuestion, ...]
+    environment: Environment
+    request: CheckRequest  # all but the code
+    checks_sha256: str  # with the data and the time limit
+    runtime_sha256: str = ""
+    problem: str = ""  # why nobody can be graded
+
+    @property
+    def draw(self) -> str:
+        return self.request["draw"]
+
+    @property
+    def max_score(self) -> float:
+        return total_points(self.plan)
+
+    @property
+    def max_points(self) -> float:
+        """With the written answers."""
+        return round(self.max_score + sum(question.points for question in self.written), 6)
+
+    def job(self, code: str) -> Job:
+        return Job(self.environment, {**self.request, "code": code})
+
+    def key(self, code: str) -> str:
+        """The same only where the report would be the same."""
+        return sha256(
+            json.dumps([code, self.checks_sha256, self.runtime_sha256, self.draw]).encode()
+        )
+
+
+def scheme_of(lab: Lab) -> Scheme:
+    """Enough to read sheets and show results. To grade, pass it through `with_draw`."""
+    request = lab.check_request("", private=True)
+    return Scheme(
+        lab.slug,
+        lab.title,
+        lab.version,
+        lab.starter,
+        lab.solution,
+        lab.plan,
+        lab.lesson.quiz,
+        lab.lesson.written,
+        lab.environment,
+        request,
+        sha256(json.dumps(request, sort_keys=True).encode()),
+        problem=lab.checks_error and f"The checks are broken: {lab.checks_error}",
+    )
+
+
+def with_draw(scheme: Scheme, sandboxes: Sandboxes, draw: str | None = None) -> Scheme:
+    """Prove the checks on the solution, on `draw` or on one that comes from the secret."""
+    if scheme.problem:
+        return scheme
+    scheme = replace(scheme, runtime_sha256=prepare(scheme.environment).digest)
+    solution = scheme.job(scheme.solution).request
+    try:
+        if draw is None:
+            secret = grading_secret()
+            draw = sandboxes.use(lambda box: pick_draw(box, scheme.environment, solution, secret))
+            problem = ""
+        else:
+            problem = _fault(sandboxes.check(Job(scheme.environment, {**solution, "draw": draw})))
+    except SolutionFails as failure:
+        return replace(scheme, problem=_fault(failure.report) or str(failure))
+    except SandboxError as error:
+        return replace(scheme, problem=f"The sandbox failed: {error}")
+    return replace(scheme, request={**scheme.request, "draw": draw}, problem=problem)
+
+
+def grading_secret() -> str:
+    """Kept away from the course, so that publishing or sharing a lab cannot give it away."""
+    if secret := os.environ.get("FOLDLAB_SECRET"):
+        return secret
+    folder = platformdirs.user_data_path("foldlab") / "private"
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = folder / "grading-secret"
+    with filelock.FileLock(folder / "lock"):
+        if not path.exists() or not path.read_bytes().strip():
+            write_whole(path, secrets.token_hex(32).encode() + b"\n")
+        return path.read_text(encoding="utf-8").strip()
+
+
+def _fault(report: Report) -> str:
+    if report["status"] != "graded":
+        return f"The checks are broken: {report['detail']}"
+    failures = [
+        f"{check['id']} ({check['message'] or check['outcome']})"
+        for check in report["checks"]
+        if check["outcome"] != "passed"
+    ]
+    return f"The lab's own solution does not pass {', '.join(failures)}" if failures else ""

@@ -1,0 +1,215 @@
+"""One page for staff about a whole class. It is gathered a student at a time."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from markupsafe import Markup, escape
+
+from grader.core.protocol import CheckResult, Picture
+from grader.marking.intake.person import Person
+from grader.marking.policy.grades import Graded, needs_reason
+from grader.marking.policy.results import Concern
+from grader.marking.policy.scheme import Scheme
+from grader.marking.reports.pages import render, worded
+from grader.marking.reports.similarity import Likeness, Pair
+
+CONCERNS: dict[Concern, str] = {
+    "grader_error": "Grader error",
+    "unreadable": "Unreadable",
+    "timed_out": "Timed out",
+    "method": "Unclear method evidence",
+    "version": "Another version of the lab",
+    "files": "Which file counts",
+    "late": "Late by an unknown time",
+    "marks": "The marks sheet",
+    "match": "Roster and gradebook",
+}
+
+_EXAMPLES = 3
+_MISTAKES_SHOWN = 12
+_MAX_BARS = 21
+
+
+@dataclass(frozen=True)
+class Example:
+    student: str
+    message: Markup
+    line: int | None
+    excerpt: list[tuple[int, str]]
+
+
+@dataclass
+class Mistake:
+    title: str
+    count: int = 0
+    examples: list[Example] = field(default_factory=list)
+    picture: Picture | None = None  # of the first example
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    student: str
+    name: str
+    status: str
+    score: float | None
+    points: float | None
+    attempts: int
+    remark: str
+
+
+class ClassReport:
+    def __init__(self, scheme: Scheme) -> None:
+        self.scheme = scheme
+        self.standings: list[Standing] = []
+        self.unmarked = 0
+        # concern -> text -> students, so that one broken check is one line and not hundreds
+        self._concerns: dict[Concern, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)
+        self._mistakes: dict[tuple[str, str], Mistake] = {}
+        self._overrides: list[tuple[str, str, float, str]] = []
+        self._quiz: Counter[str] = Counter()
+        self._likeness = Likeness(scheme.starter, scheme.solution)
+        self._files_seen: set[str] = set()
+
+    def add(
+        self, result: Graded, code: str | None, picture: Picture | None, source: str = ""
+    ) -> None:
+        """Students with the same `source` handed in as a group, and are not compared."""
+        student, grade = result["student"], result["grade"]
+        self.standings.append(
+            Standing(
+                student,
+                result["name"],
+                result["status"],
+                result["score"],
+                grade["points"],
+                result["attempts"],
+                _remark(result),
+            )
+        )
+        self.unmarked += len(grade["unmarked"])
+        for attention in (*result["attention"], *grade["attention"]):
+            self.flag(student, attention["kind"], attention["text"])
+        self._overrides += [
+            (student, item, mark["points"], mark["reason"])
+            for item, mark in grade["marks"].items()
+            if needs_reason(item)
+        ]
+        if (quiz := result["quiz"]) and quiz["answered"]:
+            self._quiz.update(taken=1, passed=quiz["passed"])
+        if code and (source or student) not in self._files_seen:
+            self._files_seen.add(source or student)
+            self._likeness.add(student, code)
+        if result["status"] == "graded":
+            self._add_checks(result, code or "", picture)
+
+    def flag(self, student: str, kind: Concern, text: str) -> None:
+        self._concerns[kind][text].append(student)
+
+    @property
+    def flagged(self) -> set[str]:
+        groups = (students for texts in self._concerns.values() for students in texts.values())
+        return {student for students in groups for student in students}
+
+    def pairs(self) -> list[Pair]:
+        return self._likeness.pairs()
+
+    def page(
+        self,
+        link: Callable[[str], str],
+        *,
+        missing: Iterable[Person] = (),
+        skipped: Iterable[object] = (),
+        notes: Iterable[str] = (),
+    ) -> str:
+        """Self-contained HTML. `link` gives the address of a student's own page."""
+        scores = [standing.score for standing in self.standings if standing.score is not None]
+        mistakes = sorted(self._mistakes.values(), key=lambda mistake: -mistake.count)
+        known = {standing.student for standing in self.standings}
+        return render(
+            "class.html",
+            scheme=self.scheme,
+            link=lambda student: link(student) if student in known else "",
+            standings=self.standings,
+            graded=len(scores),
+            mean=statistics.fmean(scores) if scores else None,
+            median=statistics.median(scores) if scores else None,
+            bars=_histogram(scores, self.scheme.max_score),
+            checks=[(check, self._outcomes[check.id]) for check in self.scheme.plan],
+            quiz=self._quiz,
+            mistakes=mistakes[:_MISTAKES_SHOWN],
+            concerns=[
+                (title, self._concerns[k]) for k, title in CONCERNS.items() if k in self._concerns
+            ],
+            flagged=len(self.flagged),
+            unmarked=self.unmarked,
+            overrides=self._overrides,
+            pairs=self.pairs(),
+            missing=list(missing),
+            skipped=list(skipped),
+            notes=list(notes),
+        )
+
+    def _add_checks(self, result: Graded, code: str, picture: Picture | None) -> None:
+        student, error = result["student"], result["error"]
+        if error:
+            text = escape(f"{error['kind']}: {error['text']}"[:500])
+            example = _example(student, text, error["line"], code)
+            self._count(("", error["kind"][:100]), "The program stopped with an error", example)
+        for check in result["checks"]:
+            self._outcomes[check["id"]][check["outcome"]] += 1
+            if check["outcome"] == "failed" and not (error and _repeats(check, error["line"])):
+                text = worded(check["advice"]) if check["advice"] else Markup()
+                example = _example(student, text, check["line"], code)
+                # The template, since its values differ from student to student.
+                kind = check["advice"]["template"] if check["advice"] else ""
+                steps = picture["steps"] if picture else []
+                drawn = any(step["fault"] and step["line"] == check["line"] for step in steps)
+                self._count(
+                    (check["id"], kind), check["title"], example, picture if drawn else None
+                )
+
+    def _count(
+        self, key: tuple[str, str], title: str, example: Example, picture: Picture | None = None
+    ) -> None:
+        mistake = self._mistakes.setdefault(key, Mistake(title, picture=picture))
+        mistake.count += 1
+        if len(mistake.examples) < _EXAMPLES:
+            mistake.examples.append(example)
+
+
+def _repeats(check: CheckResult, error_line: int | None) -> bool:
+    return check["line"] is not None and check["line"] == error_line
+
+
+def _example(student: str, message: Markup, line: int | None, code: str) -> Example:
+    lines = code.split("\n")
+    numbers = range(max(line - 1, 1), min(line + 1, len(lines)) + 1) if line else ()
+    excerpt = [(number, lines[number - 1][:200]) for number in numbers if lines[number - 1].strip()]
+    return Example(student, message, line, excerpt)
+
+
+def _histogram(scores: list[float], maximum: float) -> list[tuple[str, int]]:
+    """A bar per point where that is few enough, else a bar per tenth."""
+    if maximum < _MAX_BARS and all(float(score).is_integer() for score in (maximum, *scores)):
+        counts = Counter(map(int, scores))
+        return [(str(points), counts[points]) for points in range(int(maximum) + 1)]
+    counts = Counter(int(round(score / maximum * 10, 6)) for score in scores)
+    return [(f"{tenth * 10}%{'+' if tenth < 10 else ''}", counts[tenth]) for tenth in range(11)]
+
+
+def _remark(result: Graded) -> str:
+    grade = result["grade"]
+    days, unmarked = grade["days_late"], len(grade["unmarked"])
+    remarks = [
+        result["detail"],
+        result["error"] and f"{result['error']['kind']} on line {result['error']['line'] or '?'}",
+        any(check["outcome"] == "timed_out" for check in result["checks"]) and "timed out",
+        result["attempts"] > 1 and f"latest of {result['attempts']} attempts",
+        days and ("late" if not result["submitted_at"] else f"{days} day{'s' * (days > 1)} late"),
+        unmarked and f"{unmarked} to mark",
+        any(map(needs_reason, grade["marks"])) and "overridden",
+    ]
+    return "; ".join(str(remark)[:200] for remark in remarks if remark)

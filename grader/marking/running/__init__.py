@@ -1,0 +1,1 @@
+"""Run jobs in sandboxes, on this machine or a cluster, and keep their reports."""

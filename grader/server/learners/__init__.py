@@ -1,0 +1,1 @@
+"""What learners send to the server, and what it tells them."""

@@ -1,0 +1,92 @@
+"""Take a hand-in: once `accept` returns, it is on disk and in the queue."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session
+
+from grader.files import sha256
+from grader.marking.reports.pages import visible
+from grader.server import limits
+from grader.server.limits import Refusal
+from grader.server.queue import REGRADE_TURN
+from grader.server.rules import attempts_used, terms_for
+from grader.server.storage.database import Database
+from grader.server.storage.models import Account, Attempt, Upload
+
+
+@dataclass(frozen=True)
+class HandIn:
+    lab: str
+    file_name: str
+    content: bytes
+    received_at: datetime
+    request_key: str | None = None  # the same on each try to send it
+    made_at: datetime | None = None
+
+
+def accept(database: Database, account_id: int, hand_in: HandIn) -> Attempt:
+    digest = sha256(hand_in.content)
+    with database.writing() as session:
+        hold_account(session, account_id)
+        if earlier := _sent_before(session, account_id, hand_in, digest):
+            return earlier
+        _enforce_terms(session, account_id, hand_in)
+        attempt = Attempt(
+            receipt=secrets.token_hex(12),
+            account_id=account_id,
+            lab=hand_in.lab,
+            request_key=hand_in.request_key,
+            received_at=hand_in.received_at,
+            made_at=hand_in.made_at,
+            file_name=visible(hand_in.file_name.replace("\\", "/").rpartition("/")[2][-120:]),
+            size=len(hand_in.content),
+            sha256=digest,
+            turn=_take_turn(session, account_id, len(hand_in.content)),
+        )
+        session.add(attempt)
+        session.flush()
+        session.add(Upload(attempt_id=attempt.id, content=hand_in.content))
+    return attempt
+
+
+def hold_account(session: Session, account_id: int) -> None:
+    """Make one learner's transactions take turns, so that two at once cannot both pass a limit."""
+    session.execute(select(Account.id).filter_by(id=account_id).with_for_update(key_share=True))
+
+
+def _sent_before(session: Session, account_id: int, hand_in: HandIn, digest: str) -> Attempt | None:
+    if not hand_in.request_key:
+        return None
+    same_key = select(Attempt).filter_by(account_id=account_id, request_key=hand_in.request_key)
+    earlier = session.scalar(same_key)
+    if earlier and (earlier.lab, earlier.sha256) != (hand_in.lab, digest):
+        raise Refusal(409, "key_reused", "That Idempotency-Key was used for another hand-in.")
+    return earlier
+
+
+def _enforce_terms(session: Session, account_id: int, hand_in: HandIn) -> None:
+    terms = terms_for(session, hand_in.lab, account_id)
+    if terms.closes_at and hand_in.received_at > terms.closes_at:
+        raise Refusal(403, "closed", f"This lab closed at {terms.closes_at:%Y-%m-%d %H:%M} UTC.")
+    most = terms.max_attempts
+    if most is not None and attempts_used(session, hand_in.lab, account_id) >= most:
+        raise Refusal(403, "no_attempts", f"You have used all your attempts. The limit is {most}.")
+
+
+def _take_turn(session: Session, account_id: int, size: int) -> int:
+    """The queue goes in rounds, with one hand-in from each learner in each."""
+    turn = case((Attempt.turn < REGRADE_TURN, Attempt.turn))
+    own = select(func.count(turn), func.max(turn), func.sum(Attempt.size))
+    waiting, last, stored = session.execute(own.where(Attempt.account_id == account_id)).one()
+    if waiting >= limits.MAX_WAITING_PER_LEARNER:
+        text = f"{waiting} of your hand-ins wait to be graded, which is the limit. Try again later."
+        raise Refusal(429, "too_many_waiting", text, retry_after=30)
+    if (stored or 0) + size > limits.MAX_BYTES_PER_LEARNER:
+        megabytes = limits.MAX_BYTES_PER_LEARNER // 10**6
+        raise Refusal(403, "quota", f"Your hand-ins together may take up {megabytes} MB at most.")
+    if last is not None:
+        return int(last) + 1
+    return session.scalar(select(func.min(Attempt.turn)).where(Attempt.turn < REGRADE_TURN)) or 0

@@ -1,1 +1,0 @@
-"""Alembic migrations. `grader.server.database` applies them whenever it opens a database."""

@@ -1,6 +1,0 @@
-"""Alembic runs this with the connection that `grader.server.database.migrate` hands it."""
-
-from alembic import context
-
-context.configure(connection=context.config.attributes["connection"])
-context.run_migrations()

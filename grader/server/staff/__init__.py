@@ -1,0 +1,1 @@
+"""What staff decide in the dashboard, and what they download."""

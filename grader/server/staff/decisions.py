@@ -1,0 +1,95 @@
+"""What staff decide. Each change is written in one transaction with its line in the audit trail."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from grader.errors import UserError
+from grader.marking.policy.grades import item_limits, needs_reason
+from grader.marking.policy.scheme import Scheme
+from grader.server.rules import rules_of
+from grader.server.standings import answer_hash
+from grader.server.storage.models import (
+    Account,
+    Attempt,
+    AuditEntry,
+    Extension,
+    LabRules,
+    Outcome,
+    StaffMark,
+)
+
+
+@dataclass(frozen=True)
+class Decisions:
+    session: Session
+    actor: str
+    scheme: Scheme
+
+    def mark(
+        self, attempt: Attempt, item: str, points: float | None, reason: str, comment: str
+    ) -> None:
+        """Mark a written answer or override an item. With no points, take the mark back."""
+        session, outcome = self.session, self.session.get(Outcome, attempt.id)
+        limit = item_limits(self.scheme).get(item)
+        if outcome is None:
+            raise UserError("This attempt has not been graded yet.")
+        text_hash = answer_hash(outcome.result, item)
+        if limit is None or not (needs_reason(item) or text_hash):
+            raise UserError(f"This attempt has no item named {item}.")
+        if points is not None and not 0 <= points <= limit:
+            raise UserError(f"{item} takes 0 to {limit:g}, not {points:g}.")
+        if needs_reason(item) and not reason:
+            raise UserError("An override needs a reason.")
+        key = {"lab": attempt.lab, "account_id": attempt.account_id, "item": item}
+        before = session.get(StaffMark, {**key, "answer_sha256": text_hash})
+        was = f" (was {before.points:g})" if before else ""
+        if points is not None:
+            mark = StaffMark(**key, answer_sha256=text_hash, attempt_id=attempt.id, points=points)
+            mark.reason, mark.comment = reason, comment
+            session.merge(mark)
+            action = f"Set {item} to {points:g}{was}" + (f". Comment: {comment}" if comment else "")
+        elif before:
+            session.delete(before)
+            action = f"Removed the mark for {item}{was}"
+        else:
+            raise UserError(f"Give the points for {item}.")
+        self._audit(action, session.get_one(Account, attempt.account_id).login, reason)
+
+    def set_rules(self, rules: LabRules) -> None:
+        if rules.due_at and rules.closes_at and rules.closes_at < rules.due_at:
+            raise UserError("A lab cannot close before it is due.")
+        if rules.late_percent and not rules.due_at:
+            raise UserError("A late penalty needs a due time.")
+        self.session.merge(rules)
+        self._audit(
+            f"Set the rules: due {_time(rules.due_at)}, closes {_time(rules.closes_at)}, "
+            f"{rules.late_percent:g}% a day, attempts: {rules.max_attempts or 'any'}"
+        )
+
+    def release(self, released: bool) -> None:
+        self.session.merge(rules_of(self.session, self.scheme.lab)).released = released
+        self._audit("Released grades" if released else "Withheld grades")
+
+    def extend(self, account: Account, due_at: datetime | None, extra: int, reason: str) -> None:
+        if not reason:
+            raise UserError("An extension needs a reason.")
+        self.session.merge(
+            Extension(
+                lab=self.scheme.lab, account_id=account.id, due_at=due_at, extra_attempts=extra
+            )
+        )
+        due = _time(due_at) if due_at else "as for the class"
+        self._audit(f"Set an extension: due {due}, extra attempts: {extra}", account.login, reason)
+
+    def _audit(self, action: str, student: str = "", reason: str = "") -> None:
+        self.session.add(
+            AuditEntry(
+                actor=self.actor, action=action, lab=self.scheme.lab, student=student, reason=reason
+            )
+        )
+
+
+def _time(time: datetime | None) -> str:
+    return f"{time:%Y-%m-%d %H:%M %Z}" if time else "never"

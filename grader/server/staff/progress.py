@@ -1,0 +1,39 @@
+"""A lab's figures for the dashboard, counted by the database."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import case, func, select
+from sqlalchemy.orm import Session
+
+from grader.marking.policy.scheme import Scheme
+from grader.server.standings import counting_attempts
+from grader.server.storage.models import LEARNER, Account, Attempt, SavedWork
+
+
+@dataclass(frozen=True)
+class Progress:
+    enrolled: int
+    started: int
+    handed_in: int
+    full_marks: int
+    mean: float | None
+    attempts: int
+    waiting: int
+    grader_errors: int
+
+
+def progress_of(session: Session, scheme: Scheme) -> Progress:
+    lab, counting = scheme.lab, counting_attempts(scheme.lab)
+    full = case((Attempt.score >= scheme.max_score, 1))
+    scores = select(func.count(), func.count(full), func.avg(Attempt.score)).select_from(Attempt)
+    handed_in, full_marks, mean = session.execute(
+        scores.join(counting, counting.c.id == Attempt.id)
+    ).one()
+    errors = case((Attempt.status == "grader_error", 1))
+    counts = select(func.count(), func.count(Attempt.turn), func.count(errors))
+    attempts, waiting, failed = session.execute(counts.where(Attempt.lab == lab)).one()
+    saving = select(SavedWork.account_id).filter_by(lab=lab)
+    active = saving.union(select(Attempt.account_id).filter_by(lab=lab)).subquery()
+    started = session.scalar(select(func.count()).select_from(active)) or 0
+    enrolled = session.scalar(select(func.count()).where(Account.role == LEARNER)) or 0
+    return Progress(enrolled, started, handed_in, full_marks, mean, attempts, waiting, failed)

@@ -1,0 +1,1 @@
+"""Alembic migrations, which `Database.open` applies."""

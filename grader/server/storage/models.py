@@ -1,0 +1,184 @@
+"""The tables. A change here needs a new module in `migrations/versions`."""
+
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import (
+    JSON,
+    Dialect,
+    Double,
+    ForeignKey,
+    Index,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from grader.core.protocol import Output, Picture
+from grader.marking.policy.results import Result
+
+LEARNER, STAFF = "learner", "staff"
+QUEUED = "queued"
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Instant(TypeDecorator[datetime]):
+    """Seconds since 1970, since SQLite would drop a time zone."""
+
+    impl = Double
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> float | None:
+        return None if value is None else value.timestamp()
+
+    def process_result_value(self, value: float | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+class AnyText(TypeDecorator[str]):
+    """PostgreSQL refuses text that holds a NUL."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {datetime: Instant, str: AnyText, float: Double}
+
+
+class Account(Base):
+    __tablename__ = "accounts"
+    __table_args__ = (UniqueConstraint("role", "login"),)
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    role: Mapped[str]
+    login: Mapped[str]
+    name: Mapped[str] = mapped_column(default="")
+    other_logins: Mapped[list[str]] = mapped_column(JSON, default=list)  # to match a gradebook
+
+
+class Token(Base):
+    __tablename__ = "tokens"
+
+    sha256: Mapped[str] = mapped_column(primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
+    expires_at: Mapped[datetime | None]  # only a dashboard session does
+
+
+class Attempt(Base):
+    """One hand-in. The table is also the queue: a row waits for as long as it has a `turn`."""
+
+    __tablename__ = "attempts"
+    __table_args__ = (
+        UniqueConstraint("account_id", "request_key"),
+        Index(None, "lab", "account_id", "status"),
+        Index(None, "turn", "id"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    receipt: Mapped[str] = mapped_column(unique=True)  # the id that the API uses
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"))
+    lab: Mapped[str]
+    request_key: Mapped[str | None]
+    received_at: Mapped[datetime]
+    made_at: Mapped[datetime | None]  # by the learner's own clock, so no grade rests on it
+    file_name: Mapped[str]
+    size: Mapped[int]
+    sha256: Mapped[str]
+    turn: Mapped[int | None]
+    status: Mapped[str] = mapped_column(default=QUEUED)
+    score: Mapped[float | None]
+    uses_allowance: Mapped[bool] = mapped_column(default=True)
+    scheme: Mapped[str] = mapped_column(default="")  # the `stamp` of what it was graded against
+
+
+class Upload(Base):
+    __tablename__ = "uploads"
+
+    attempt_id: Mapped[int] = mapped_column(ForeignKey("attempts.id"), primary_key=True)
+    content: Mapped[bytes]
+
+
+class Outcome(Base):
+    __tablename__ = "outcomes"
+
+    attempt_id: Mapped[int] = mapped_column(ForeignKey("attempts.id"), primary_key=True)
+    result: Mapped[Result] = mapped_column(JSON)
+    code: Mapped[str | None]
+    picture: Mapped[Picture | None] = mapped_column(JSON(none_as_null=True))
+    output: Mapped[list[Output]] = mapped_column(JSON, deferred=True)
+
+
+class StaffMark(Base):
+    __tablename__ = "marks"
+
+    lab: Mapped[str] = mapped_column(primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    item: Mapped[str] = mapped_column(primary_key=True)
+    answer_sha256: Mapped[str] = mapped_column(primary_key=True)  # empty for an override
+    attempt_id: Mapped[int] = mapped_column(ForeignKey("attempts.id"))  # the one that staff saw
+    points: Mapped[float]
+    reason: Mapped[str]
+    comment: Mapped[str]
+
+
+class LabRules(Base):
+    __tablename__ = "lab_rules"
+
+    lab: Mapped[str] = mapped_column(primary_key=True)
+    time_zone: Mapped[str]
+    due_at: Mapped[datetime | None]
+    closes_at: Mapped[datetime | None]
+    late_percent: Mapped[float]
+    max_attempts: Mapped[int | None]
+    released: Mapped[bool]
+
+
+class Extension(Base):
+    __tablename__ = "extensions"
+
+    lab: Mapped[str] = mapped_column(primary_key=True)
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    due_at: Mapped[datetime | None]
+    extra_attempts: Mapped[int]
+
+
+class SavedWork(Base):
+    """What the page keeps for a lab. The server does not look inside."""
+
+    __tablename__ = "saved_work"
+
+    account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
+    lab: Mapped[str] = mapped_column(primary_key=True, index=True)
+    revision: Mapped[int]
+    work: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+class AuditEntry(Base):
+    """Rows are only ever added."""
+
+    __tablename__ = "audit"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    at: Mapped[datetime] = mapped_column(default=now)
+    actor: Mapped[str]
+    action: Mapped[str]
+    lab: Mapped[str] = mapped_column(default="")
+    student: Mapped[str] = mapped_column(default="", index=True)
+    reason: Mapped[str] = mapped_column(default="")
