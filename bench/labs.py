@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 from bench.link import serving
 from grader.course.load import load_course
 from grader.course.model import Lab
-from grader.publish.site import build_site
+from grader.publish.site.build import build_site
 from grader.runtime.sandbox import Sandbox
 
 LABS = Path(__file__).parent.parent / "labs"

@@ -19,7 +19,7 @@ from playwright.sync_api import Page, Playwright, sync_playwright
 from bench.link import Link, serving
 from bench.stock import write_stock_page
 from grader.course.load import load_course
-from grader.publish.site import build_site
+from grader.publish.site.build import build_site
 from grader.runtime.sandbox import Sandbox
 
 LAB = Path(__file__).parent.parent / "labs" / "knn-cv"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from grader.course.load import load_lab
 from grader.course.model import Lab
-from grader.course.notebook import holds_its_data, starter_notebook
+from grader.course.notebooks.starter_notebook import holds_its_data, starter_notebook
 from grader.errors import UserError
 from grader.files import write_whole
 from grader.marking.policy.scheme import scheme_of, with_draw
 from grader.marking.running.jobs import Sandboxes
-from grader.publish.gradescope import autograder
+from grader.publish.kits.gradescope import autograder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

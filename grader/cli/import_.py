@@ -5,8 +5,8 @@ import shlex
 import textwrap
 from pathlib import Path
 
-from grader.course.folders import entries
-from grader.course.importers.lab import Imported, import_notebook
+from grader.course.files.folders import entries
+from grader.course.importers.lab import ImportedLab, import_notebook
 from grader.course.scaffold import require_empty
 from grader.errors import UserError
 from grader.publish.import_trial import write_and_try
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     return 0 if all(ready) else 1
 
 
-def _make(imported: Imported, folder: Path, sandbox: Sandbox) -> bool:
+def _make(imported: ImportedLab, folder: Path, sandbox: Sandbox) -> bool:
     notes, faults = list(imported.notes), []
     try:
         trial = write_and_try(imported, folder, sandbox)

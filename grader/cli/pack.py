@@ -9,7 +9,7 @@ from grader.cli.build import add_course_argument
 from grader.course.load import load_course
 from grader.errors import UserError
 from grader.files import write_whole
-from grader.publish.pack import pack
+from grader.publish.kits.pack import pack
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

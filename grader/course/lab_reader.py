@@ -10,18 +10,18 @@ from pathlib import Path
 from grader.core.checker.plan import PlanError, PlannedCheck, plan
 from grader.core.protocol import CheckFile
 from grader.core.protocol.environment import Environment
-from grader.course.folders import files_under, portable, translations
-from grader.course.lesson import ReadLesson, read_lesson
-from grader.course.master import Master, read_master
+from grader.course.files.folders import files_under, portable, translations
+from grader.course.files.problems import Problem, choose_from
+from grader.course.files.settings import LabSettings, TranslationSettings, read_document
+from grader.course.files.source import Source, read_source
+from grader.course.lesson.reader import ParsedLesson, read_lesson
+from grader.course.lesson.render import Renderer
+from grader.course.lesson.translation import Translation
 from grader.course.model import Example, Lab, Lesson, Mistake
-from grader.course.problems import Problem, choose_from
+from grader.course.notebooks.lab_notebook import LabSources, read_lab_notebook
 from grader.course.programs import imported_packages, parse_program
-from grader.course.render import Renderer
-from grader.course.settings import LabSettings, TranslationSettings, read_document
-from grader.course.source import Source, read_source
 from grader.course.starter import derive_starter, find_regions
-from grader.course.translation import Translation
-from grader.course.wheels import Lock, read_wheels
+from grader.course.wheels import WheelLock, read_wheels
 from grader.files import sha256
 
 _FAILS = re.compile(r"\s*#\s*fails\s*:(.*)", re.IGNORECASE)
@@ -32,12 +32,12 @@ class LabReader:
         self.pin_wheels = pin_wheels
         self.folder = folder
         self.default_language = default_language
-        # Kept apart, because grading can go on in spite of the last two kinds.
+        # Three lists, because only `problems` stops grading. Any of them stops a build.
         self.problems: list[Problem] = []
         self.check_problems: list[Problem] = []
-        self.side_problems: list[Problem] = []  # in translations and mistakes/
-        self.imports: set[str] = set()
-        self.packages: set[str] = set()
+        self.optional_problems: list[Problem] = []  # in translations and mistakes/
+        self.imports: set[str] = set()  # third-party modules of the solution and the checks
+        self.packages: set[str] = set()  # those of the starter, the examples and the settings
 
     def read(self) -> Lab | None:
         """The lab is fit for use only if no problems were found."""
@@ -47,17 +47,17 @@ class LabReader:
         planned = self._plan(checks)
         check_ids = [check.id for check in planned] if planned else None
         mistakes = tuple(self._mistakes(check_ids))
-        master = self._master()
-        starter = self._starter(master.solution) if master.solution.text else ""
-        if not master.lesson.text:
+        sources = self._sources()
+        starter = self._starter(sources.solution) if sources.solution.text else ""
+        if not sources.lesson.text:
             return None
 
-        document = read_document(master.lesson, LabSettings)
+        document = read_document(sources.lesson, LabSettings)
         settings = document.settings
         language = settings.language or self.default_language
         published = [check for check in planned if check.level != "private"]
         original = read_lesson(
-            Renderer(document.body, language, master.attachments),
+            Renderer(document.body, language, sources.attachments),
             title=settings.title,
             check_ids=[check.id for check in published] if planned else None,
             pass_mark=settings.pass_mark,
@@ -67,9 +67,9 @@ class LabReader:
         if quiz and quiz.pass_mark > len(quiz.questions):
             problem = f"pass_mark is above the number of questions, {len(quiz.questions)}."
             document.body.report(document.lines["pass_mark"], problem, "Lower it.")
-        self._note_example_imports(original.lesson)
+        self._add_example_imports(original.lesson)
 
-        lock = read_wheels(document, pin=self.pin_wheels) if settings.wheels else Lock()
+        lock = read_wheels(document, pin=self.pin_wheels) if settings.wheels else WheelLock()
         self.packages.update(settings.packages, lock.packages)
         scripts = [name for name in data if name.endswith(".py")]
         own_modules = {"checks", "data", "private", *(Path(n).stem for n in [*private, *scripts])}
@@ -91,8 +91,8 @@ class LabReader:
             data={name: path.read_bytes() for name, path in data.items()},
             plan=planned,
             checks=checks,
-            solution=master.solution.text,
-            solution_origins=master.solution.origins,
+            solution=sources.solution.text,
+            solution_origins=sources.solution.origins,
             private_files={
                 name: path.read_bytes() for name, path in private.items() if path.suffix != ".py"
             },
@@ -101,23 +101,23 @@ class LabReader:
         )
         return replace(lab, version=_version(lab))
 
-    def _master(self) -> Master:
-        """The lesson and the solution. One that cannot be read is empty, and reported."""
+    def _sources(self) -> LabSources:
+        """From lab.ipynb or the two plain files. What cannot be read is reported and left empty."""
         notebook = self.folder / "lab.ipynb"
         plain = [self.folder / "lab.md", self.folder / "solution.py"]
-        nothing = Source(notebook, "", self.problems)
+        empty = Source(notebook, "", self.problems)
         if not notebook.exists():
             found = [read_source(path, self.problems) for path in plain]
-            master = Master(found[0] or nothing, found[1] or nothing, {})
+            sources = LabSources(found[0] or empty, found[1] or empty, {})
         else:
             for path in filter(Path.exists, plain):
                 problem = f"lab.ipynb takes the place of {path.name}, and both are here."
-                nothing.report(None, problem, "Keep the notebook, or the two plain files.")
-            master = read_master(notebook, self.problems) or Master(nothing, nothing, {})
-        for source, what in ((master.lesson, "lesson"), (master.solution, "code")):
-            if source is not nothing and not source.text:
+                empty.report(None, problem, "Keep the notebook, or the two plain files.")
+            sources = read_lab_notebook(notebook, self.problems) or LabSources(empty, empty, {})
+        for source, what in ((sources.lesson, "lesson"), (sources.solution, "code")):
+            if source is not empty and not source.text:
                 source.report(None, f"There is no {what}.", "`foldlab new` makes an example.")
-        return master
+        return sources
 
     def _starter(self, solution: Source) -> str:
         reported = len(self.problems)
@@ -171,8 +171,8 @@ class LabReader:
         return planned
 
     def _mistakes(self, check_ids: list[str] | None) -> Iterator[Mistake]:
-        for name, path in files_under(self.folder, "mistakes", self.side_problems).items():
-            if path.suffix != ".py" or not (source := read_source(path, self.side_problems)):
+        for name, path in files_under(self.folder, "mistakes", self.optional_problems).items():
+            if path.suffix != ".py" or not (source := read_source(path, self.optional_problems)):
                 continue
             found = _FAILS.match(source.text)
             fails = tuple(found[1].replace(",", " ").split()) if found else ()
@@ -185,7 +185,7 @@ class LabReader:
                     source.report(1, problem, choose_from(check, check_ids))
             yield Mistake(name, source.text, fails)
 
-    def _note_example_imports(self, lesson: Lesson) -> None:
+    def _add_example_imports(self, lesson: Lesson) -> None:
         for block in (block for section in lesson.sections for block in section.blocks):
             if isinstance(block, Example):
                 try:
@@ -195,11 +195,11 @@ class LabReader:
                 self.packages.update(name for name, _ in imported_packages(tree))
 
     def _translations(
-        self, original: ReadLesson, published: list[PlannedCheck]
+        self, original: ParsedLesson, published: list[PlannedCheck]
     ) -> Iterator[tuple[str, Lesson]]:
-        for language, path in translations(self.folder, "lab", self.side_problems):
-            reported = len(self.side_problems)
-            if not (source := read_source(path, self.side_problems)):
+        for language, path in translations(self.folder, "lab", self.optional_problems):
+            reported = len(self.optional_problems)
+            if not (source := read_source(path, self.optional_problems)):
                 continue
             if language == original.lesson.language:
                 problem = f"The lab itself is in the language {language}."
@@ -213,7 +213,7 @@ class LabReader:
                 original=original,
             )
             lesson = read and Translation(read, original).lesson()
-            if lesson and len(self.side_problems) == reported:
+            if lesson and len(self.optional_problems) == reported:
                 # Only what belongs to a published check may reach the site.
                 titles = _only(settings.checks, [check.id for check in published])
                 advice = _only(settings.advice, [t for check in published for t in check.advice])

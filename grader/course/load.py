@@ -6,14 +6,14 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from grader.course.folders import entries, is_lab, portable, translations
+from grader.course.files.folders import entries, is_lab, portable, translations
+from grader.course.files.problems import AuthoringError, Problem, choose_from
+from grader.course.files.settings import CourseSettings, Document, Settings, read_document
+from grader.course.files.source import Source, read_source
 from grader.course.lab_reader import LabReader
-from grader.course.lesson import take_title
+from grader.course.lesson.reader import take_title
+from grader.course.lesson.render import Renderer
 from grader.course.model import Course, Lab
-from grader.course.problems import AuthoringError, Problem, choose_from
-from grader.course.render import Renderer
-from grader.course.settings import CourseSettings, Document, Settings, read_document
-from grader.course.source import Source, read_source
 from grader.errors import UserError
 
 
@@ -34,7 +34,7 @@ def load_lab(folder: Path, *, broken_checks_ok: bool = False, pin_wheels: bool =
     lab = reader.read()
     problems = reader.problems
     if not broken_checks_ok:
-        problems += reader.check_problems + reader.side_problems
+        problems += reader.check_problems + reader.optional_problems
     if problems or not lab:
         raise AuthoringError(problems)
     return lab

@@ -44,7 +44,9 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Task:
+class Instructions:
+    """The "Your task" part: a numbered list of steps, and the text around it."""
+
     intro: Markup
     steps: tuple[Markup, ...]
     outro: Markup
@@ -59,7 +61,7 @@ class DoneWhen:
 @dataclass(frozen=True)
 class Hint:
     html: Markup
-    checks: tuple[str, ...]  # the failures that it helps with; none for a general hint
+    checks: tuple[str, ...]  # shown when one of these fails; none for a general hint
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,9 @@ class Lesson:
 
     language: str
     title: str
-    summary: Markup  # "in 60 seconds"
+    summary: Markup  # the "In 60 seconds" part
     sections: tuple[Section, ...]
-    task: Task
+    task: Instructions
     done_when: tuple[DoneWhen, ...]
     hints: tuple[Hint, ...]
     hard_questions: tuple[Question, ...]
@@ -116,8 +118,8 @@ class Lesson:
     written: tuple[WrittenQuestion, ...]
     images: Mapping[str, bytes]  # `src` as the HTML has it -> content, to put beside the page
     check_titles: Mapping[str, str]  # check id -> title; empty in the lab's own language
-    advice: Mapping[str, str]  # template in checks.py -> translation; empty likewise
-    markdown: str  # the summary, prose and task with our own marks removed, for notebooks
+    advice: Mapping[str, str]  # template in checks.py -> translation; empty in that case too
+    markdown: str  # the summary, prose and task as plain Markdown, for notebooks
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ class Lab:
     seconds: float
     data: Mapping[str, bytes]  # "data/train.csv" -> content; published
     plan: tuple[PlannedCheck, ...]  # private checks too, of which only the points may be published
-    checks: tuple[CheckFile, ...]  # private files too: publish through `check_request`
+    checks: tuple[CheckFile, ...]  # private files too; `check_request` leaves those out
 
     # Never published.
     solution: str

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
+from grader.course.files.source import Source
 from grader.course.programs import parse_program
-from grader.course.source import Source
 from grader.course.starter import find_regions
 
 _OPPOSITE_NAMES = {"max": "min", "argmax": "argmin", "idxmax": "idxmin", "mean": "max"}

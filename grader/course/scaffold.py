@@ -4,7 +4,7 @@ import secrets
 import shutil
 from pathlib import Path
 
-from grader.course.folders import entries, is_lab
+from grader.course.files.folders import entries, is_lab
 from grader.errors import UserError
 
 _EXAMPLE = Path(__file__).parent / "example"

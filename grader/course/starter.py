@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import pairwise
 
-from grader.course.source import Source
+from grader.course.files.source import Source
 
 PLACEHOLDER = "# Your code here"
 

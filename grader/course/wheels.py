@@ -16,13 +16,13 @@ from packaging.utils import canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
 
 from grader.core.protocol.environment import PinnedWheel
-from grader.course.settings import Document, LabSettings
+from grader.course.files.settings import Document, LabSettings
 from grader.files import ASSETS, sha256, write_whole
 
 LOCK_NAME = "wheels.lock"
 
 
-class Lock(BaseModel):
+class WheelLock(BaseModel):
     format: Literal[1] = 1
     requested: list[str] = []
     wheels: list[PinnedWheel] = []
@@ -33,31 +33,35 @@ class _Unavailable(Exception):
     pass
 
 
-def read_wheels(document: Document[LabSettings], *, pin: bool) -> Lock:
+def read_wheels(document: Document[LabSettings], *, pin: bool) -> WheelLock:
     """With `pin`, a lock that is missing or out of date is written anew, using the network."""
     requested = sorted(document.settings.wheels)
     path = document.body.path.with_name(LOCK_NAME)
     line = document.lines.get("wheels")
     try:
-        lock = Lock.model_validate_json(path.read_text("utf-8-sig")) if path.exists() else Lock()
+        lock = (
+            WheelLock.model_validate_json(path.read_text("utf-8-sig"))
+            if path.exists()
+            else WheelLock()
+        )
     except (ValidationError, UnicodeDecodeError):
         document.body.report(line, f"{LOCK_NAME} is damaged.", "Delete it, and build again.")
-        return Lock()
+        return WheelLock()
     if lock.requested == requested:
         return lock
     if not pin:
         document.body.report(line, "The wheels are not pinned yet.", "Run `foldlab build`.")
-        return Lock()
+        return WheelLock()
     try:
         lock = _resolve(requested)
     except _Unavailable as error:
         document.body.report(line, *error.args)
-        return Lock()
+        return WheelLock()
     write_whole(path, lock.model_dump_json(indent=2).encode() + b"\n")
     return lock
 
 
-def _resolve(requested: list[str]) -> Lock:
+def _resolve(requested: list[str]) -> WheelLock:
     pyodide = json.loads((ASSETS / "pyodide-lock.json").read_bytes())
     built_in = {canonicalize_name(name) for name in pyodide["packages"]}
     python = pyodide["info"]["python"]
@@ -74,7 +78,7 @@ def _resolve(requested: list[str]) -> Lock:
         elif not requirement.specifier.contains(wheels[name].version, prereleases=True):
             problem = f"{requirement} is needed, but version {wheels[name].version} was chosen."
             raise _Unavailable(problem, f"List a version of {name} that suits every wheel.")
-    return Lock(requested=requested, wheels=sorted(wheels.values()), packages=sorted(packages))
+    return WheelLock(requested=requested, wheels=sorted(wheels.values()), packages=sorted(packages))
 
 
 def _requirement(text: str) -> Requirement:

@@ -1,1 +1,1 @@
-"""From labs to a static site."""
+"""Verifying labs, and publishing them as a static site or as a kit."""

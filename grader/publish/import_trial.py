@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.core.protocol import ProgramError
-from grader.course.importers.assignment import Test
-from grader.course.importers.lab import Imported
+from grader.course.importers.assignment import ImportedTest
+from grader.course.importers.lab import ImportedLab
 from grader.course.load import load_lab
 from grader.runtime.sandbox import Sandbox
 
@@ -19,11 +19,11 @@ class Trial:
     error: ProgramError | None  # the solution's first
 
 
-def write_and_try(imported: Imported, folder: Path, sandbox: Sandbox) -> Trial:
+def write_and_try(imported: ImportedLab, folder: Path, sandbox: Sandbox) -> Trial:
     """A test moves to the learner's side only if the solution cannot pass it otherwise."""
     tests = imported.assignment.tests
 
-    def attempt(beside: Iterable[Test]) -> Trial:
+    def attempt(beside: Iterable[ImportedTest]) -> Trial:
         chosen = {test.check for test in beside}
         for test in tests:
             test.beside = test.check in chosen
@@ -38,7 +38,7 @@ def write_and_try(imported: Imported, folder: Path, sandbox: Sandbox) -> Trial:
         names = [test.check for test in tests if test.beside]
         return Trial(report["max_score"], names, failures, report["error"])
 
-    def moved(trial: Trial, names: Iterable[str]) -> list[Test]:
+    def moved(trial: Trial, names: Iterable[str]) -> list[ImportedTest]:
         wanted = {*trial.beside, *names}
         return [test for test in tests if test.check in wanted]
 

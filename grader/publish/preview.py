@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 import jinja2
 import watchfiles
 
-from grader.course.folders import is_litter
-from grader.course.problems import AuthoringError
+from grader.course.files.folders import is_litter
+from grader.course.files.problems import AuthoringError
 from grader.errors import UserError
 from grader.files import ASSETS, cache_dir
 from grader.publish.verify_solution import build_course

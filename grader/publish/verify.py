@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from grader.core.protocol import Report, RunRequest
+from grader.course.files.problems import Problem
 from grader.course.model import Example, Lab, Mistake, encode_files
 from grader.course.mutants import Mutant, mutants, other_tie_breaks
-from grader.course.problems import Problem
 from grader.publish.verify_solution import explain_failure, solution_problems
 from grader.publish.verify_translations import translation_problems
 from grader.runtime.draws import PUBLIC, pick_draw

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from grader.core.protocol import CheckResult, Report
+from grader.course.files.problems import AuthoringError, Problem
 from grader.course.load import load_course
 from grader.course.model import Course, Lab
-from grader.course.problems import AuthoringError, Problem
-from grader.publish.site import build_site
+from grader.publish.site.build import build_site
 from grader.runtime.draws import PUBLIC, SolutionFails, pick_draw
 from grader.runtime.image import UnknownPackage
 from grader.runtime.sandbox import Sandbox

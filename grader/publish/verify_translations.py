@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from grader.course.folders import translations
+from grader.course.files.folders import translations
+from grader.course.files.problems import Problem
+from grader.course.files.settings import TranslationSettings, read_document
+from grader.course.files.source import read_source
 from grader.course.model import Lab
-from grader.course.problems import Problem
-from grader.course.settings import TranslationSettings, read_document
-from grader.course.source import read_source
 
 _PLACEHOLDER = re.compile(r"\{[^{}]+\}")
 

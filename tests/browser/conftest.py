@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from grader.course.load import load_course
-from grader.publish.site import build_site
+from grader.publish.site.build import build_site
 from tests.browser.course import write_course
 from tests.browser.hosting import Host
 from tests.browser.pages import PATIENCE_MS, ROOT, LabPage, watched

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from grader.course.files.problems import AuthoringError
 from grader.course.load import load_lab
-from grader.course.problems import AuthoringError
 
 SOLUTION = """\
 numbers = [3, 1, 2]

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.course.files.problems import AuthoringError
 from grader.course.load import load_lab
 from grader.course.model import Example
-from grader.course.problems import AuthoringError
 from tests.course.labs import only_problem, write_lab
 
 FULL = """\

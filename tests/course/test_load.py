@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.course.files.problems import AuthoringError
 from grader.course.load import load_course, load_lab
-from grader.course.problems import AuthoringError
 from grader.errors import UserError
 from tests.course.labs import (
     CHECKS,

@@ -6,7 +6,7 @@ import sys
 import nbformat
 
 from grader.course.load import load_lab
-from grader.course.notebook import holds_its_data, starter_notebook
+from grader.course.notebooks.starter_notebook import holds_its_data, starter_notebook
 from tests.course.labs import SOLUTION, write_lab
 from tests.course.test_lesson import FULL
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.course.files.problems import AuthoringError
 from grader.course.load import load_lab
-from grader.course.problems import AuthoringError
 from tests.course.labs import SOLUTION, only_problem, problems_of, write_lab
 
 

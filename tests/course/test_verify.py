@@ -2,8 +2,8 @@
 
 import pytest
 
+from grader.course.files.problems import AuthoringError
 from grader.course.load import load_lab
-from grader.course.problems import AuthoringError
 from grader.course.scaffold import new_course
 from grader.publish.verify import verify
 from grader.publish.verify_solution import build_course, solution_problems

@@ -7,7 +7,7 @@ import pytest
 
 from grader.core.protocol.environment import PinnedWheel
 from grader.course.load import load_lab
-from grader.course.notebook import starter_notebook
+from grader.course.notebooks.starter_notebook import starter_notebook
 from grader.files import sha256
 from tests.course.labs import only_problem, write_lab
 

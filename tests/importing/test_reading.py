@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from grader.course.files.problems import AuthoringError
 from grader.course.importers.lab import import_notebook
-from grader.course.problems import AuthoringError
 from grader.errors import UserError
 from tests.importing.masters import (
     answer,

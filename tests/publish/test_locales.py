@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from grader.course.load import load_course
 from grader.errors import UserError
-from grader.publish.locales import load_locales, placeholders
-from grader.publish.site import build_site
+from grader.publish.site.build import build_site
+from grader.publish.site.locales import load_locales, placeholders
 from tests.course.labs import write_lab
 
 ROOT = Path(__file__).parent.parent.parent

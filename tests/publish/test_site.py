@@ -8,9 +8,9 @@ import pytest
 
 from grader.course.load import load_course
 from grader.errors import UserError
-from grader.publish.output import RECORD
-from grader.publish.pages import content_security_policy
-from grader.publish.site import build_site
+from grader.publish.site.build import build_site
+from grader.publish.site.output import RECORD
+from grader.publish.site.pages import content_security_policy
 from grader.runtime.draws import SolutionFails
 from tests.browser.course import SOLUTION, write_course
 from tests.course.labs import write_lab

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from grader.course.importers.master import Cell
+from grader.course.importers.source_notebook import Cell
 
 
 @dataclass
-class Region:
+class SecretBlock:
     """Lines that are never published, and what learners get in their place."""
 
     secret: list[str]
@@ -16,15 +16,15 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Prose:
+class TextPart:
     cell: Cell
     text: str
 
 
 @dataclass(frozen=True)
-class Code:
+class CodePart:
     cell: Cell
-    parts: list[str | Region]
+    parts: list[str | SecretBlock]
     is_answer: bool = False
 
 
@@ -38,19 +38,19 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenPart:
     """A question that staff mark."""
 
     id: str
     title: str
     points: float
-    prompt: list[Prose]
+    prompt: list[TextPart]
     model_answer: str
     in_code: bool = False
 
 
 @dataclass
-class Test:
+class ImportedTest:
     place: str
     code: str
     points: float
@@ -66,8 +66,8 @@ class Test:
 @dataclass
 class Assignment:
     tool: Literal["nbgrader", "otter"]
-    parts: list[Prose | Code | Place | Written] = field(default_factory=list)
-    tests: list[Test] = field(default_factory=list)
+    parts: list[TextPart | CodePart | Place | WrittenPart] = field(default_factory=list)
+    tests: list[ImportedTest] = field(default_factory=list)
     all_or_nothing: dict[str, float] = field(default_factory=dict)  # points, by place
     read_only: dict[str, str] = field(default_factory=dict)  # code, by the cell's id
     seed: int | None = None

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from grader.core.learner import source
-from grader.course.importers.assignment import Assignment, Place, Test
-from grader.course.importers.program import Names, global_symbols
+from grader.course.importers.assignment import Assignment, ImportedTest, Place
+from grader.course.importers.program import GlobalNames, global_symbols
 
 _PUBLIC = '''\
 """The visible tests. Each runs when the program reaches its place."""
@@ -43,7 +43,7 @@ def prepare_tests(assignment: Assignment) -> None:
 
 
 def checks_files(assignment: Assignment) -> dict[str, str]:
-    names = Names(assignment)
+    names = GlobalNames(assignment)
     notebook = _call(
         "Notebook",
         assignment.tool,
@@ -69,7 +69,7 @@ def checks_files(assignment: Assignment) -> dict[str, str]:
     return {name: "\n\n".join(pieces) for name, pieces in files.items()}
 
 
-def _check(assignment: Assignment, test: Test, names: Names) -> str:
+def _check(assignment: Assignment, test: ImportedTest, names: GlobalNames) -> str:
     nbgrader = assignment.tool == "nbgrader"
     changed = [s for s in global_symbols(test.code) if s.is_assigned() or s.is_imported()]
     shares = sorted(names.used.intersection(symbol.get_name() for symbol in changed))
@@ -133,7 +133,7 @@ def _free_name(words: list[str], taken: set[str]) -> str:
     return name
 
 
-def _ends_in_value(test: Test) -> bool:
+def _ends_in_value(test: ImportedTest) -> bool:
     return any(isinstance(node, ast.Expr) for node in source.tree(test.code).body[-1:])
 
 

@@ -6,17 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.core.learner import source
-from grader.course.importers.assignment import Assignment, Code, Place, Prose, Region, Written
+from grader.course.files.problems import AuthoringError
+from grader.course.importers.assignment import (
+    Assignment,
+    CodePart,
+    Place,
+    SecretBlock,
+    TextPart,
+    WrittenPart,
+)
 from grader.course.importers.checks import checks_files, prepare_tests
-from grader.course.importers.master import Master, open_master
 from grader.course.importers.nbgrader import is_nbgrader, read_nbgrader
 from grader.course.importers.otter import is_otter, read_otter
 from grader.course.importers.program import program_cell
 from grader.course.importers.prose import ProseWriter
+from grader.course.importers.source_notebook import SourceNotebook, open_source_notebook
 from grader.course.importers.support import support_files
-from grader.course.problems import AuthoringError
+from grader.course.lesson.render import plain_text
 from grader.course.programs import imported_packages
-from grader.course.render import plain_text
 from grader.errors import UserError
 from grader.files import write_whole
 
@@ -29,7 +36,7 @@ _NOTHING_TO_SOLVE = "# BEGIN SOLUTION\n# END SOLUTION\n# STARTER: # There is no 
 
 
 @dataclass(frozen=True)
-class Imported:
+class ImportedLab:
     assignment: Assignment
     notes: list[str]
     files: dict[str, bytes]  # all but the checks
@@ -40,30 +47,32 @@ class Imported:
             write_whole(folder / name, content)
 
 
-def import_notebook(path: Path) -> Imported:
+def import_notebook(path: Path) -> ImportedLab:
     """Raises UserError, with every problem that could publish a solution or change a score."""
-    master = open_master(path)
-    if is_otter(master):
-        assignment = read_otter(master)
-    elif is_nbgrader(master):
-        assignment = read_nbgrader(master)
+    notebook = open_source_notebook(path)
+    if is_otter(notebook):
+        assignment = read_otter(notebook)
+    elif is_nbgrader(notebook):
+        assignment = read_nbgrader(notebook)
     else:
         raise UserError(
             f"{path} is neither an nbgrader source notebook nor an Otter master: "
             "it has no nbgrader metadata and no `# BEGIN QUESTION` cell."
         )
     prepare_tests(assignment)
-    files = support_files(master, assignment)
-    texts = _Writer(master, assignment, files).texts()
-    if master.problems:
-        raise AuthoringError(master.problems)
-    return Imported(assignment, master.notes, files | _encoded(texts))
+    files = support_files(notebook, assignment)
+    texts = _Writer(notebook, assignment, files).texts()
+    if notebook.problems:
+        raise AuthoringError(notebook.problems)
+    return ImportedLab(assignment, notebook.notes, files | _encoded(texts))
 
 
 class _Writer:
-    def __init__(self, master: Master, assignment: Assignment, files: dict[str, bytes]) -> None:
-        self._master, self._assignment, self._files = master, assignment, files
-        self._prose = ProseWriter(master)
+    def __init__(
+        self, notebook: SourceNotebook, assignment: Assignment, files: dict[str, bytes]
+    ) -> None:
+        self._notebook, self._assignment, self._files = notebook, assignment, files
+        self._prose = ProseWriter(notebook)
         self._lesson: list[str] = []
         self._cells = [_FIND_MODULES] if _own_modules(files) else []
         self._questions: list[str] = []
@@ -72,9 +81,9 @@ class _Writer:
 
     def texts(self) -> dict[str, str]:
         for part in self._assignment.parts:
-            if isinstance(part, Prose):
+            if isinstance(part, TextPart):
                 self._lesson.append(self._prose.convert(part))
-            elif isinstance(part, Written):
+            elif isinstance(part, WrittenPart):
                 self._ask(part)
             else:
                 self._add_code(part)
@@ -90,12 +99,12 @@ class _Writer:
         }
         return {name: text + "\n" for name, text in texts.items() if text}
 
-    def _add_code(self, part: Code | Place) -> None:
+    def _add_code(self, part: CodePart | Place) -> None:
         """The page has the lesson and the code side by side, so each points to the other."""
-        if not (text := program_cell(self._master, part)).strip():
+        if not (text := program_cell(self._notebook, part)).strip():
             return
-        answer = part.parts if isinstance(part, Code) and part.is_answer else []
-        if any(isinstance(each, Region) and each.starter for each in answer):
+        answer = part.parts if isinstance(part, CodePart) and part.is_answer else []
+        if any(isinstance(each, SecretBlock) and each.starter for each in answer):
             self._steps += 1
             text = f"# Step {self._steps}\n{text}"
             self._lesson.append(f"*Write this under `# Step {self._steps}` in your code.*")
@@ -104,7 +113,7 @@ class _Writer:
         else:
             self._cells.append(text)
 
-    def _ask(self, question: Written) -> None:
+    def _ask(self, question: WrittenPart) -> None:
         points = f"{question.points:.10g}"
         self._questions.append(f"### `{question.title}` {{#{question.id} points={points}}}")
         self._questions += [self._prose.convert(each, nested=True) for each in question.prompt]
@@ -116,7 +125,7 @@ class _Writer:
             self._model_answers.append(f"## {question.title}\n\n{question.model_answer}")
 
     def _front_matter(self) -> str:
-        title = plain_text(self._prose.title) or self._master.path.stem
+        title = plain_text(self._prose.title) or self._notebook.path.stem
         lines = [f"title: {json.dumps(title, ensure_ascii=False)}", f"seconds: {_SECONDS}"]
         trees = [source.tree(test.code) for test in self._assignment.tests]
         needed = {name for tree in trees for name, _ in imported_packages(tree)}

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from grader.course.importers.assignment import (
     Assignment,
-    Code,
+    CodePart,
+    ImportedTest,
     Place,
-    Prose,
-    Region,
-    Test,
-    Written,
+    SecretBlock,
+    TextPart,
+    WrittenPart,
     answer_id,
     indent_of,
 )
-from grader.course.importers.master import Cell, Master
+from grader.course.importers.source_notebook import Cell, SourceNotebook
 from grader.course.starter import PLACEHOLDER, looks_like_marker
 
 _SCHEMA = 3
@@ -35,22 +35,22 @@ _AUTOTEST = re.compile(r"\s*#[#\s]*(HASHED\s+)?AUTOTEST\b")
 _TITLE = re.compile(r"""\s*(?:"{3}|'{3})\s*([^\n]+?)\s*(?:"{3}|'{3}|\n)""")
 
 
-def is_nbgrader(master: Master) -> bool:
-    return any(cell.metadata.nbgrader for cell in master.cells)
+def is_nbgrader(notebook: SourceNotebook) -> bool:
+    return any(cell.metadata.nbgrader for cell in notebook.cells)
 
 
-def read_nbgrader(master: Master) -> Assignment:
-    reader = _Reader(master)
-    for cell in master.cells:
+def read_nbgrader(notebook: SourceNotebook) -> Assignment:
+    reader = _Reader(notebook)
+    for cell in notebook.cells:
         reader.read(cell)
     return reader.assignment
 
 
 class _Reader:
-    def __init__(self, master: Master) -> None:
+    def __init__(self, notebook: SourceNotebook) -> None:
         self.assignment = Assignment("nbgrader")
-        self._master = master
-        self._markers = _markers(master.path)
+        self._notebook = notebook
+        self._markers = _markers(notebook.path)
         self._ids: set[str] = set()
 
     def read(self, cell: Cell) -> None:
@@ -64,37 +64,37 @@ class _Reader:
             self._test(cell, name, points)
         elif graded:
             parts = self._split(cell, "scheme")
-            add(prompt := Prose(cell, _published(parts)))
-            add(Written(answer_id(name), name, points, [prompt], _secret(parts)))
+            add(prompt := TextPart(cell, _published(parts)))
+            add(WrittenPart(answer_id(name), name, points, [prompt], _secret(parts)))
         elif cell.is_code:
-            add(Code(cell, self._split(cell, None)))
+            add(CodePart(cell, self._split(cell, None)))
             if facts.get("locked") and name:
                 self.assignment.read_only[name] = cell.text
         else:
-            add(Prose(cell, _published(self._split(cell, None))))
+            add(TextPart(cell, _published(self._split(cell, None))))
 
     def _answer(self, cell: Cell, name: str, points: float | None) -> None:
         parts = self._split(cell, "solution")
-        if not any(isinstance(part, Region) for part in parts):
-            parts = [Region(cell.lines, [])]
+        if not any(isinstance(part, SecretBlock) for part in parts):
+            parts = [SecretBlock(cell.lines, [])]
         earlier = self.assignment.parts[-1:]
-        prompt = [part for part in earlier if isinstance(part, Prose)]
+        prompt = [part for part in earlier if isinstance(part, TextPart)]
         if cell.is_code:
-            for region in (part for part in parts if isinstance(part, Region)):
+            for region in (part for part in parts if isinstance(part, SecretBlock)):
                 indent = indent_of(region.secret or region.starter)
                 region.starter = [indent + PLACEHOLDER, indent + "raise NotImplementedError()"]
-            self.assignment.parts.append(Code(cell, parts, is_answer=True))
+            self.assignment.parts.append(CodePart(cell, parts, is_answer=True))
         elif given := _published(parts):
-            prompt.append(Prose(cell, given))
+            prompt.append(TextPart(cell, given))
         if points is not None or not cell.is_code:
             name = name or f"cell-{cell.number}"
             model = "" if cell.is_code else _secret(parts)
-            written = Written(answer_id(name), name, points or 0, prompt, model, cell.is_code)
+            written = WrittenPart(answer_id(name), name, points or 0, prompt, model, cell.is_code)
             self.assignment.parts.append(written)
 
     def _test(self, cell: Cell, name: str, points: float) -> None:
         if any(map(_AUTOTEST.match, cell.lines)):
-            self._master.report(
+            self._notebook.report(
                 cell,
                 "AUTOTEST lines are only instructions for making tests.",
                 "Run `nbgrader generate_assignment --source_with_tests`, and import the notebook "
@@ -102,23 +102,25 @@ class _Reader:
             )
         parts = self._split(cell, "hidden")
         visible = _published(parts)
-        has_hidden = any(isinstance(part, Region) for part in parts)
+        has_hidden = any(isinstance(part, SecretBlock) for part in parts)
         title = found[1] if (found := _TITLE.match(visible)) else name
         self.assignment.parts.append(Place(name, cell, visible))
         tests = self.assignment.tests
         if not has_hidden or _has_code(visible):
-            tests.append(Test(name, visible, 0 if has_hidden else points, False, title))
+            tests.append(ImportedTest(name, visible, 0 if has_hidden else points, False, title))
         if has_hidden:
             whole = [
                 line
                 for part in parts
                 for line in ([part] if isinstance(part, str) else part.secret)
             ]
-            tests.append(Test(name, "\n".join(whole), points, True, f"{title} (with hidden tests)"))
+            tests.append(
+                ImportedTest(name, "\n".join(whole), points, True, f"{title} (with hidden tests)")
+            )
 
-    def _split(self, cell: Cell, allowed: str | None) -> list[str | Region]:
+    def _split(self, cell: Cell, allowed: str | None) -> list[str | SecretBlock]:
         """A region's `starter` holds its opening marker, whose indent an empty one needs."""
-        parts: list[str | Region] = []
+        parts: list[str | SecretBlock] = []
         region = None
         for number, line in enumerate(cell.lines, 1):
             marker = next((key for key, text in self._markers.items() if text in line), None)
@@ -133,15 +135,15 @@ class _Reader:
                 problem = "The cell's nbgrader type does not allow this marker."
             elif marker[1] == "begin":
                 problem = "The region above this one is not closed." if region else ""
-                parts.append(region := Region([], [line]))
+                parts.append(region := SecretBlock([], [line]))
             else:
                 problem, region = "" if region else "This ends a region that never began.", None
             if problem:
                 fix = "Correct the marker or the cell's type, so that nothing secret is published."
-                self._master.report(cell, problem, fix, number)
+                self._notebook.report(cell, problem, fix, number)
         if region:
             end = self._markers[allowed or "", "end"]
-            self._master.report(cell, "A region is never closed.", f"End it with {end}.")
+            self._notebook.report(cell, "A region is never closed.", f"End it with {end}.")
         return parts
 
     def _name(self, cell: Cell) -> str:
@@ -149,12 +151,12 @@ class _Reader:
         name = str(facts.get("grade_id") or "")
         if facts.get("schema_version", 0) not in range(_SCHEMA + 1):
             fix = f"Save it with an nbgrader that writes version {_SCHEMA}."
-            self._master.report(cell, "The nbgrader metadata is of an unknown version.", fix)
+            self._notebook.report(cell, "The nbgrader metadata is of an unknown version.", fix)
         if not re.fullmatch(r"[\w-]+", name) or name in self._ids:
             problem = f"The id {name!r} is {'used twice' if name in self._ids else 'not valid'}."
-            self._master.report(cell, problem, "Give the cell an id of its own.")
+            self._notebook.report(cell, problem, "Give the cell an id of its own.")
         if "checksum" in facts and "raise NotImplementedError()" in cell.text:
-            self._master.note(None, "This may be a released copy, which has no solutions.")
+            self._notebook.note(None, "This may be a released copy, which has no solutions.")
         self._ids.add(name)
         return name
 
@@ -162,7 +164,7 @@ class _Reader:
         with suppress(TypeError, ValueError):
             if 0 <= (points := float(cell.metadata.nbgrader.get("points", ""))) < math.inf:
                 return points
-        self._master.report(cell, "The cell is graded, but has no points.", "Give it 0 or more.")
+        self._notebook.report(cell, "The cell is graded, but has no points.", "Give it 0 or more.")
         return 0
 
 
@@ -186,12 +188,14 @@ def _settings(notebook: Path) -> Iterator[tuple[str, str]]:
                         yield name, value
 
 
-def _published(parts: list[str | Region]) -> str:
+def _published(parts: list[str | SecretBlock]) -> str:
     return "\n".join(part for part in parts if isinstance(part, str)).strip("\n")
 
 
-def _secret(parts: list[str | Region]) -> str:
-    return "\n".join(line for part in parts if isinstance(part, Region) for line in part.secret)
+def _secret(parts: list[str | SecretBlock]) -> str:
+    return "\n".join(
+        line for part in parts if isinstance(part, SecretBlock) for line in part.secret
+    )
 
 
 def _has_code(text: str) -> bool:

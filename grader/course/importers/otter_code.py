@@ -2,8 +2,8 @@
 
 import re
 
-from grader.course.importers.assignment import Region, indent_of
-from grader.course.importers.master import Cell, Master
+from grader.course.importers.assignment import SecretBlock, indent_of
+from grader.course.importers.source_notebook import Cell, SourceNotebook
 from grader.course.starter import looks_like_marker
 
 _BLOCK = re.compile(r"#\s*(BEGIN|END) (SOLUTION|PROMPT|IGNORE)( NO PROMPT)?\s*$")
@@ -12,18 +12,18 @@ _TARGET = re.compile(r"\s*[\w.]+(?:\[.*?\])*(?:\s*,\s*[\w.]+(?:\[.*?\])*)*\s*=(?
 _NEAR_MARKER = re.compile(r"\S\s*#+\s*sol\w*( no prompt)?\s*$|#\s*(begin|end) ignore\s*$", re.I)
 
 
-def split_code(master: Master, cell: Cell) -> list[str | Region]:
-    parts: list[str | Region] = []
+def split_code(notebook: SourceNotebook, cell: Cell) -> list[str | SecretBlock]:
+    parts: list[str | SecretBlock] = []
     blocks: list[str] = []
     wants_prompt = False
 
-    def region() -> Region:
-        if not parts or not isinstance(last := parts[-1], Region):
-            parts.append(last := Region([], []))
+    def region() -> SecretBlock:
+        if not parts or not isinstance(last := parts[-1], SecretBlock):
+            parts.append(last := SecretBlock([], []))
         return last
 
     def report(problem: str, line: int | None) -> None:
-        master.report(cell, problem, "Correct it, so that nothing secret is published.", line)
+        notebook.report(cell, problem, "Correct it, so that nothing secret is published.", line)
 
     held: list[str] = []
     for number, line in enumerate(cell.lines, 1):

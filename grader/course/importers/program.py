@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from grader.core.learner import source
 from grader.core.ported.places import BEGIN_TEST, END_TEST, TEST
-from grader.course.importers.assignment import Assignment, Code, Place, Region
-from grader.course.importers.master import Master
+from grader.course.importers.assignment import Assignment, CodePart, Place, SecretBlock
+from grader.course.importers.source_notebook import SourceNotebook
 from grader.course.programs import parse_program
 from grader.course.starter import looks_like_marker
 
@@ -18,15 +18,15 @@ _TEST_NOTICE = "# Check runs its own copy of this test, so changes to it do not 
 _STATEFUL = "matplotlib"
 
 
-def solution_text(part: Code) -> str:
+def solution_text(part: CodePart) -> str:
     return "\n".join(_lines(part.parts, secret=True))
 
 
-def starter_text(part: Code) -> str:
+def starter_text(part: CodePart) -> str:
     return "\n".join(_lines(part.parts, secret=False))
 
 
-def program_cell(master: Master, part: Code | Place) -> str:
+def program_cell(notebook: SourceNotebook, part: CodePart | Place) -> str:
     if isinstance(part, Place):
         if not part.code.strip():
             return f"{TEST} {part.name}"
@@ -34,19 +34,19 @@ def program_cell(master: Master, part: Code | Place) -> str:
         return "\n".join([f"{BEGIN_TEST} {part.name}", _TEST_NOTICE, *code, END_TEST])
     parts = part.parts
     if not _parses(solution_text(part)):
-        master.note(part.cell, "The code is not valid Python, so it is now a comment.")
-        parts = [Region(_commented(solution_text(part)), _commented(starter_text(part)))]
+        notebook.note(part.cell, "The code is not valid Python, so it is now a comment.")
+        parts = [SecretBlock(_commented(solution_text(part)), _commented(starter_text(part)))]
     elif not _parses(starter_text(part)):
-        master.note(part.cell, "What learners get is not valid Python, so it is now a comment.")
-        parts = [Region(solution_text(part).split("\n"), _commented(starter_text(part)))]
+        notebook.note(part.cell, "What learners get is not valid Python, so it is now a comment.")
+        parts = [SecretBlock(solution_text(part).split("\n"), _commented(starter_text(part)))]
     return "\n".join(line for each in parts for line in _marked(each)).strip("\n")
 
 
-class Names:
+class GlobalNames:
     """How the program, without its tests, uses global names."""
 
     def __init__(self, assignment: Assignment) -> None:
-        cells = [part for part in assignment.parts if isinstance(part, Code)]
+        cells = [part for part in assignment.parts if isinstance(part, CodePart)]
         self.used: set[str] = set()
         assigned: set[str] = set()
         for cell in cells:
@@ -79,12 +79,12 @@ def _imports(code: str) -> Iterator[tuple[str, str]]:
                     yield alias.asname or alias.name.partition(".")[0], line
 
 
-def _lines(parts: list[str | Region], *, secret: bool) -> Iterator[str]:
+def _lines(parts: list[str | SecretBlock], *, secret: bool) -> Iterator[str]:
     for part in parts:
         yield from [part] if isinstance(part, str) else part.secret if secret else part.starter
 
 
-def _marked(part: str | Region) -> list[str]:
+def _marked(part: str | SecretBlock) -> list[str]:
     if isinstance(part, str):
         return [part]
     secret = [

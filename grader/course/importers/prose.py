@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from grader.course.importers.assignment import Prose
-from grader.course.importers.master import Master
-from grader.course.maths import BadMaths, to_mathml
-from grader.course.render import COMMENT, IMAGE_TYPES, MAX_IMAGE_BYTES, Renderer
-from grader.course.source import Source
+from grader.course.files.source import Source
+from grader.course.importers.assignment import TextPart
+from grader.course.importers.source_notebook import SourceNotebook
+from grader.course.lesson.maths import BadMaths, to_mathml
+from grader.course.lesson.render import COMMENT, IMAGE_TYPES, MAX_IMAGE_BYTES, Renderer
 from grader.course.starter import mentions_marker
 from grader.files import sha256
 
@@ -38,18 +38,18 @@ _LAYOUT = re.compile(
 
 
 class ProseWriter:
-    def __init__(self, master: Master) -> None:
+    def __init__(self, notebook: SourceNotebook) -> None:
         self.title = ""
         self.images: dict[str, bytes] = {}
-        self._master = master
+        self._notebook = notebook
         self._sections = 0
 
-    def convert(self, prose: Prose, *, nested: bool = False) -> str:
+    def convert(self, prose: TextPart, *, nested: bool = False) -> str:
         """Below a question's heading, `nested` text can have no heading of its own."""
         self._prose = prose
         if any(map(mentions_marker, prose.text.split("\n"))):
             problem = "A solution marker stands in text that would be published."
-            self._master.report(prose.cell, problem, "Mark the cell as an answer, or reword it.")
+            self._notebook.report(prose.cell, problem, "Mark the cell as an answer, or reword it.")
         kept: list[str] = []
 
         def keep(found: re.Match[str]) -> str:
@@ -62,7 +62,7 @@ class ProseWriter:
         return self._with_headings(text, nested).strip("\n")
 
     def _note(self, text: str) -> None:
-        self._master.note(self._prose.cell, text)
+        self._notebook.note(self._prose.cell, text)
 
     def _maths(self, found: re.Match[str]) -> str:
         latex = " ".join((found["inline"] or found["block"] or found["bare"]).split())
@@ -99,7 +99,7 @@ class ProseWriter:
             for known, kind in IMAGE_TYPES.items():
                 if f"image/{kind}" in encoded:
                     suffix, content = known, base64.b64decode(encoded[f"image/{kind}"])
-            path = self._master.path.parent / unquote(address)
+            path = self._notebook.path.parent / unquote(address)
             if not content and suffix in IMAGE_TYPES and path.stat().st_size <= MAX_IMAGE_BYTES:
                 content = path.read_bytes()
         except (OSError, ValueError):
@@ -112,7 +112,7 @@ class ProseWriter:
 
     def _with_headings(self, text: str, nested: bool) -> str:
         """Each gets an id, since words such as "Hints" or "Quiz" would start a special part."""
-        source = Source(self._master.path, text, [])
+        source = Source(self._notebook.path, text, [])
         lines = source.lines
         rewrite: Callable[[str, str], str] = self._nested_heading if nested else self._heading
         nodes = Renderer(source, "en").parse()

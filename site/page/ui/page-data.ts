@@ -1,4 +1,4 @@
-// What the site builder (`grader/publish/pages.py`) puts in a page. Paths start at the site's root.
+// What the site builder (`grader/publish/site/pages.py`) puts in a page. Paths start at the site's root.
 
 export interface LabData {
   slug: string;

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
-from grader.course.render import COMMENT, line_of
+from grader.course.lesson.render import COMMENT, line_of
 
-_MARKS = re.compile(r"(?:^|\s)\{([#\w][^{}$`\\]*)\}\s*\Z")
+_ATTRIBUTES = re.compile(r"(?:^|\s)\{([#\w][^{}$`\\]*)\}\s*\Z")
 
 
 @dataclass(frozen=True)
-class Marks:
+class Attributes:
     id: str = ""
     words: tuple[str, ...] = ()
     values: dict[str, str] = field(default_factory=dict)
@@ -23,23 +23,23 @@ class Chapter:
     """A heading and all that stands under it."""
 
     heading: str  # Markdown, without the marks
-    marks: Marks
+    attributes: Attributes
     line: int
     nodes: list[Node]
 
 
-def split_marks(text: str) -> tuple[str, Marks]:
-    found = _MARKS.search(text)
+def split_attributes(text: str) -> tuple[str, Attributes]:
+    found = _ATTRIBUTES.search(text)
     if not found:
-        return text, Marks()
+        return text, Attributes()
     words = re.sub(r"\s*=\s*", "=", found[1]).replace(",", " ").split()
     ids = [word[1:] for word in words if word.startswith("#")]
-    marks = Marks(
+    attributes = Attributes(
         id=ids[0] if ids else "",
         words=tuple(word for word in words if not word.startswith("#") and "=" not in word),
         values=dict(word.split("=", 1) for word in words if "=" in word),
     )
-    return text[: found.start()].rstrip(), marks
+    return text[: found.start()].rstrip(), attributes
 
 
 def split_at(nodes: Sequence[Node], *tags: str) -> tuple[list[Node], list[Chapter]]:
@@ -48,8 +48,10 @@ def split_at(nodes: Sequence[Node], *tags: str) -> tuple[list[Node], list[Chapte
     chapters: list[Chapter] = []
     for node in nodes:
         if node.type == "heading" and node.tag in tags:
-            heading, marks = split_marks(COMMENT.sub("", node.children[0].content).strip())
-            chapters.append(Chapter(heading, marks, line_of(node), []))
+            heading, attributes = split_attributes(
+                COMMENT.sub("", node.children[0].content).strip()
+            )
+            chapters.append(Chapter(heading, attributes, line_of(node), []))
         elif node.type != "html_block" or COMMENT.sub("", node.content).strip():
             (chapters[-1].nodes if chapters else opening).append(node)
     return opening, chapters

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from grader.course.problems import Problem
-from grader.course.source import Source, read_source
+from grader.course.files.problems import Problem
+from grader.course.files.source import Source, read_source
 from grader.course.starter import mentions_marker
 
 MAX_NOTEBOOK_BYTES = 50_000_000
@@ -37,7 +37,7 @@ class _Notebook(BaseModel):
 
 
 @dataclass(frozen=True)
-class Master:
+class LabSources:
     lesson: Source
     solution: Source
     attachments: dict[str, bytes]  # by the address that the lesson gives them
@@ -59,7 +59,7 @@ class _Text:
         return Source(path, "\n".join(self.lines), problems, tuple(self.origins))
 
 
-def read_master(path: Path, problems: list[Problem]) -> Master | None:
+def read_lab_notebook(path: Path, problems: list[Problem]) -> LabSources | None:
     file = read_source(path, problems, MAX_NOTEBOOK_BYTES)
     if not file:
         return None
@@ -93,4 +93,4 @@ def read_master(path: Path, problems: list[Problem]) -> Master | None:
             solution.add(number, f"# %%\n{text}", first_line=0)
         else:
             solution.add(number, text)
-    return Master(lesson.source(path, problems), solution.source(path, problems), attachments)
+    return LabSources(lesson.source(path, problems), solution.source(path, problems), attachments)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course.problems import Problem
+from grader.course.files.problems import Problem
 
 MAX_TEXT_BYTES = 1_000_000
 

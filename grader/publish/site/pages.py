@@ -11,8 +11,8 @@ import jinja2
 from grader.core.checker.plan import total_points
 from grader.course.model import Course, Example, Lab, Lesson
 from grader.files import ASSETS
-from grader.publish.assets import Assets
-from grader.publish.locales import Locale
+from grader.publish.site.assets import Assets
+from grader.publish.site.locales import Locale
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from packaging.requirements import Requirement
 
 import grader
 from grader.core.protocol.environment import Environment
-from grader.course.folders import is_litter, portable, walk
-from grader.course.render import IMAGE_TYPES
+from grader.course.files.folders import is_litter, portable, walk
+from grader.course.lesson.render import IMAGE_TYPES
 from grader.runtime.sources import gather
 
-SCRIPTS = Path(__file__).parent / "kits"
+SCRIPTS = Path(__file__).parent / "scripts"
 
 _FOLDERS = ("data", "private", "mistakes", "locales")
 _COMPRESSED = (".whl", ".zip")

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from grader.course.files.source import Source
+from grader.course.lesson.outline import Attributes, Chapter, split_at
+from grader.course.lesson.parts import PartReader
+from grader.course.lesson.render import Renderer, line_of, plain_text
 from grader.course.model import DoneWhen, Hint, Lesson, Quiz, Section
-from grader.course.outline import Chapter, Marks, split_at
-from grader.course.parts import PartReader
-from grader.course.render import Renderer, line_of, plain_text
-from grader.course.source import Source
 from grader.course.starter import mentions_marker
 
 PASS_SHARE = 3 / 5
@@ -34,7 +34,7 @@ _OPENING = "introduction"
 
 
 @dataclass(frozen=True)
-class ReadLesson:
+class ParsedLesson:
     lesson: Lesson
     source: Source
     lines: Mapping[str, int]  # anchor -> line, for the `##` headings in order
@@ -48,20 +48,24 @@ def read_lesson(
     title: str,
     check_ids: Collection[str] | None,
     pass_mark: int | None = None,
-    original: ReadLesson | None = None,
-) -> ReadLesson | None:
+    original: ParsedLesson | None = None,
+) -> ParsedLesson | None:
     """A translation's headings mean what those of `original` do, in the same order."""
     source = renderer.source
     _refuse_solutions(source)
     title, nodes = take_title(renderer, title)
     opening, chapters = split_at(nodes, "h1", "h2")
-    anchors = _match(source, chapters, original) if original else _name(source, chapters)
+    anchors = (
+        _original_anchors(source, chapters, original)
+        if original
+        else _new_anchors(source, chapters)
+    )
     if anchors is None:
         return None
     named = dict(zip(anchors, chapters, strict=True))
     lines = {anchor: chapter.line for anchor, chapter in named.items()}
     if opening:
-        named = {_OPENING: Chapter("", Marks(), line_of(opening[0]), opening), **named}
+        named = {_OPENING: Chapter("", Attributes(), line_of(opening[0]), opening), **named}
 
     reader = PartReader(renderer, check_ids, translated=original is not None)
     part = defaultdict(list, {anchor: chapter.nodes for anchor, chapter in named.items()})
@@ -85,7 +89,7 @@ def read_lesson(
         advice={},
         markdown="\n\n".join(_for_notebook(renderer, named)),
     )
-    return ReadLesson(lesson, source, lines, reader.example_lines, renderer.attachments)
+    return ParsedLesson(lesson, source, lines, reader.example_lines, renderer.attachments)
 
 
 def take_title(renderer: Renderer, title: str) -> tuple[str, list[Node]]:
@@ -110,12 +114,12 @@ def _refuse_solutions(source: Source) -> None:
             )
 
 
-def _name(source: Source, chapters: list[Chapter]) -> list[str]:
+def _new_anchors(source: Source, chapters: list[Chapter]) -> list[str]:
     anchors: list[str] = []
     taken: set[str] = set()
     for chapter in chapters:
         title = " ".join(plain_text(chapter.heading).casefold().split()).strip(" .:…")
-        wanted = chapter.marks.id or _PART_BY_TITLE.get(title)
+        wanted = chapter.attributes.id or _PART_BY_TITLE.get(title)
         if wanted in taken:
             fix = "Join the two, or give one another heading or {#id}."
             source.report(chapter.line, f"There is already a part named {wanted}.", fix)
@@ -130,12 +134,14 @@ def _name(source: Source, chapters: list[Chapter]) -> list[str]:
     return anchors
 
 
-def _match(source: Source, chapters: list[Chapter], original: ReadLesson) -> list[str] | None:
+def _original_anchors(
+    source: Source, chapters: list[Chapter], original: ParsedLesson
+) -> list[str] | None:
     anchors = list(original.lines)
     name = original.source.path.name
     fix = f"Keep the `## ` headings of {name}, in its order: {', '.join(anchors)}."
     for chapter, anchor in zip(chapters, anchors, strict=False):
-        if chapter.marks.id not in ("", anchor):
+        if chapter.attributes.id not in ("", anchor):
             source.report(chapter.line, f"In {name} this heading is {{#{anchor}}}.", fix)
             return None
     if len(chapters) != len(anchors):
@@ -148,7 +154,7 @@ def _match(source: Source, chapters: list[Chapter], original: ReadLesson) -> lis
 def _sections(reader: PartReader, chapters: Mapping[str, Chapter]) -> Iterator[Section]:
     for anchor, chapter in chapters.items():
         if anchor not in PARTS:
-            topics = chapter.marks.words
+            topics = chapter.attributes.words
             reader.known_checks([word for word in topics if word.startswith("test_")], chapter.line)
             blocks = tuple(reader.prose(chapter.nodes))
             yield Section(anchor, plain_text(chapter.heading), topics, blocks)

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from grader.core.learner.magics import CELL_MARK
+from grader.course.lesson.render import IMAGE_TYPES
 from grader.course.model import Lab, Lesson
-from grader.course.render import IMAGE_TYPES
 
 Cell = dict[str, Any]
 

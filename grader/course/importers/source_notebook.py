@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from grader.course.master import MAX_NOTEBOOK_BYTES
-from grader.course.problems import AuthoringError, Problem
-from grader.course.source import read_source
+from grader.course.files.problems import AuthoringError, Problem
+from grader.course.files.source import read_source
+from grader.course.notebooks.lab_notebook import MAX_NOTEBOOK_BYTES
 from grader.errors import UserError
 
 Text = str | list[str]
@@ -62,7 +62,7 @@ class _Notebook(BaseModel):
 
 
 @dataclass
-class Master:
+class SourceNotebook:
     path: Path
     cells: list[Cell]
     problems: list[Problem] = field(default_factory=list)
@@ -78,7 +78,7 @@ class Master:
             self.notes.append(note)
 
 
-def open_master(path: Path) -> Master:
+def open_source_notebook(path: Path) -> SourceNotebook:
     problems: list[Problem] = []
     if not (source := read_source(path, problems, MAX_NOTEBOOK_BYTES)):
         raise AuthoringError(problems)
@@ -90,4 +90,4 @@ def open_master(path: Path) -> Master:
         raise UserError(f"{path} is written in {language}, and labs are in Python.")
     for number, cell in enumerate(notebook.cells, 1):
         cell.number = number
-    return Master(path, notebook.cells)
+    return SourceNotebook(path, notebook.cells)

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Generic, TypeVar
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from grader.course.files.problems import choose_from
+from grader.course.files.source import Source
 from grader.course.model import Difficulty
-from grader.course.problems import choose_from
-from grader.course.source import Source
 
 LANGUAGE = r"[a-z]{2,3}(?:-[A-Za-z0-9]{2,8})*"
 Language = Annotated[str, Field(pattern=f"^{LANGUAGE}$")]

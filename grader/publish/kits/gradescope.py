@@ -4,23 +4,25 @@ import json
 import sys
 
 from grader.course.model import Lab
-from grader.publish import kit
+from grader.publish.kits import contents
 
 FORMAT = 1
 
 
 def autograder(lab: Lab, draw: str) -> bytes:
-    wheel_name, wheel = kit.own_wheel()
+    wheel_name, wheel = contents.own_wheel()
     files = {
         # A checkout on Windows may have given them line ends that Bash refuses.
-        name: (kit.SCRIPTS / name).read_text("utf-8").encode()
+        name: (contents.SCRIPTS / name).read_text("utf-8").encode()
         for name in ("setup.sh", "run_autograder")
     }
     files |= {
         wheel_name: wheel,
-        "constraints.txt": kit.constraints(),
+        "constraints.txt": contents.constraints(),
         "python-version": "{}.{}\n".format(*sys.version_info).encode(),
         "autograder.json": json.dumps({"format": FORMAT, "lab": lab.slug, "draw": draw}).encode(),
     }
-    files |= kit.source_files(lab.folder, f"lab/{lab.slug}") | kit.runtime_files([lab.environment])
-    return kit.zipped(files)
+    files |= contents.source_files(lab.folder, f"lab/{lab.slug}") | contents.runtime_files(
+        [lab.environment]
+    )
+    return contents.zipped(files)

@@ -9,10 +9,17 @@ from itertools import groupby
 from markdown_it.tree import SyntaxTreeNode as Node
 from markupsafe import Markup
 
-from grader.course.model import Example, Prose, Question, QuizQuestion, Task, WrittenQuestion
-from grader.course.outline import Chapter, split_at, split_marks
-from grader.course.problems import choose_from
-from grader.course.render import Renderer, highlighted, line_of
+from grader.course.files.problems import choose_from
+from grader.course.lesson.outline import Chapter, split_at, split_attributes
+from grader.course.lesson.render import Renderer, highlighted, line_of
+from grader.course.model import (
+    Example,
+    Instructions,
+    Prose,
+    Question,
+    QuizQuestion,
+    WrittenQuestion,
+)
 
 NO_ANSWER = -1
 
@@ -62,10 +69,10 @@ class PartReader:
                 )
         return self.renderer.blocks(nodes)
 
-    def task(self, nodes: list[Node]) -> Task:
+    def task(self, nodes: list[Node]) -> Instructions:
         at = next((n for n, node in enumerate(nodes) if node.type == "ordered_list"), len(nodes))
         steps = [item for node in nodes[at : at + 1] for item in node.children]
-        return Task(
+        return Instructions(
             intro=self.html(nodes[:at]),
             steps=tuple(self.html(step.children) for step in steps),
             outro=self.html(nodes[at + 1 :]),
@@ -134,7 +141,7 @@ class PartReader:
             fix = "Write each question as a `### ` heading, with its text below."
             self.report(line_of(opening[0]), "This text belongs to no question.", fix)
         for entry in entries:
-            unknown = [*entry.marks.words, *(entry.marks.values.keys() - settings)]
+            unknown = [*entry.attributes.words, *(entry.attributes.values.keys() - settings)]
             if unknown:
                 example = " ".join(["#name", *(f"{name}=2" for name in settings)])
                 problem = f"{unknown[0]} means nothing in the braces after a question."
@@ -155,7 +162,7 @@ class PartReader:
 
     def _question_id(self, entry: Chapter) -> str:
         # An id made from the wording or the position would move answers that are already saved.
-        name = entry.marks.id
+        name = entry.attributes.id
         if name in self.question_ids:
             self.report(entry.line, f"Two questions have the id {name}.", "Rename one.")
         elif _ID.fullmatch(name):
@@ -170,7 +177,7 @@ class PartReader:
 
     def _points(self, entry: Chapter) -> float:
         try:
-            points = float(entry.marks.values.get("points", 1))
+            points = float(entry.attributes.values.get("points", 1))
         except ValueError:
             points = math.nan
         if not 0 <= points < math.inf:
@@ -187,11 +194,11 @@ class PartReader:
     def _take_checks(self, item: Node) -> Iterator[str]:
         for node in item.walk():
             if node.type == "inline" and node.token:
-                text, marks = split_marks(node.content)
-                if any(word.lower().startswith("test") for word in marks.words):
-                    self.known_checks(marks.words, line_of(node))
+                text, attributes = split_attributes(node.content)
+                if any(word.lower().startswith("test") for word in attributes.words):
+                    self.known_checks(attributes.words, line_of(node))
                     self.renderer.rewrite(node.token, text)
-                    yield from marks.words
+                    yield from attributes.words
 
 
 def _first_text(item: Node) -> str:

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from grader.course.problems import Problem
-from grader.course.settings import LANGUAGE
+from grader.course.files.problems import Problem
+from grader.course.files.settings import LANGUAGE
 
 MAX_DATA_BYTES = 100_000_000
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from grader.course.model import Course
 from grader.errors import UserError
-from grader.publish import kit
+from grader.publish.kits import contents
 
 FORMAT = 1
 
@@ -17,28 +17,28 @@ FORMAT = 1
 def pack(course: Course, python: str) -> bytes:
     """A zip that Python can run. `python` is the other machine's version, such as "3.12"."""
     name = course.folder.name
-    files = kit.source_files(course.folder, f"course/{name}")
+    files = contents.source_files(course.folder, f"course/{name}")
     for lab in course.labs:
         if lab.folder != course.folder:
-            files |= kit.source_files(lab.folder, f"course/{name}/{lab.slug}")
+            files |= contents.source_files(lab.folder, f"course/{name}/{lab.slug}")
     facts = {
         "format": FORMAT,
         "course": name,
         "python": python,
         "system": f"{platform.system()} {platform.machine()}",
     }
-    files |= kit.runtime_files(lab.environment for lab in course.labs) | _wheels(python)
+    files |= contents.runtime_files(lab.environment for lab in course.labs) | _wheels(python)
     files["pack.json"] = json.dumps(facts).encode()
-    files["__main__.py"] = (kit.SCRIPTS / "unpack.py").read_bytes()
-    return kit.zipped(files)
+    files["__main__.py"] = (contents.SCRIPTS / "unpack.py").read_bytes()
+    return contents.zipped(files)
 
 
 def _wheels(python: str) -> dict[str, bytes]:
     """Through pip, so that the user's mirror and proxy settings hold. No package code is run."""
-    name, wheel = kit.own_wheel()
+    name, wheel = contents.own_wheel()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(wheel)
-        Path(folder, "constraints.txt").write_bytes(kit.constraints())
+        Path(folder, "constraints.txt").write_bytes(contents.constraints())
         command = [sys.executable, "-I", "-m", "pip", "download", "--quiet", "--no-input"]
         command += ["--only-binary=:all:", f"--python-version={python}", "-cconstraints.txt", name]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")

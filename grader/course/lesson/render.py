@@ -20,8 +20,8 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from grader.course.maths import BadMaths, to_mathml
-from grader.course.source import Source
+from grader.course.files.source import Source
+from grader.course.lesson.maths import BadMaths, to_mathml
 from grader.files import sha256
 
 IMAGE_TYPES = {f".{kind}": kind for kind in ("png", "jpeg", "gif", "webp", "avif")}

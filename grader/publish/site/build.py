@@ -6,10 +6,10 @@ from pathlib import Path
 from grader.course.model import Course, Lab
 from grader.errors import UserError
 from grader.files import ASSETS
-from grader.publish import assets
-from grader.publish.locales import load_locales
-from grader.publish.output import replacing
-from grader.publish.pages import Materials, Pages
+from grader.publish.site import assets
+from grader.publish.site.locales import load_locales
+from grader.publish.site.output import replacing
+from grader.publish.site.pages import Materials, Pages
 from grader.runtime.draws import PUBLIC, pick_draw
 from grader.runtime.export import export_runtime
 from grader.runtime.sandbox import Sandbox

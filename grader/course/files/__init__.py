@@ -1,0 +1,1 @@
+"""An author's files: finding them, reading text and settings, and reporting their faults."""

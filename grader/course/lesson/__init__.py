@@ -1,0 +1,1 @@
+"""From the Markdown of lab.md and its translations to a Lesson."""
