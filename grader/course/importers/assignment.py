@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from grader.course.importers.source_notebook import Cell
+from grader.course.notebooks.ipynb import Cell
 
 
 @dataclass

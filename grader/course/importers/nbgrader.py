@@ -18,7 +18,8 @@ from grader.course.importers.assignment import (
     answer_id,
     indent_of,
 )
-from grader.course.importers.source_notebook import Cell, SourceNotebook
+from grader.course.importers.source_notebook import SourceNotebook
+from grader.course.notebooks.ipynb import Cell
 from grader.course.starter import PLACEHOLDER, looks_like_marker
 
 _SCHEMA = 3
@@ -36,7 +37,7 @@ _TITLE = re.compile(r"""\s*(?:"{3}|'{3})\s*([^\n]+?)\s*(?:"{3}|'{3}|\n)""")
 
 
 def is_nbgrader(notebook: SourceNotebook) -> bool:
-    return any(cell.metadata.nbgrader for cell in notebook.cells)
+    return any(cell.nbgrader for cell in notebook.cells)
 
 
 def read_nbgrader(notebook: SourceNotebook) -> Assignment:
@@ -54,7 +55,7 @@ class _Reader:
         self._ids: set[str] = set()
 
     def read(self, cell: Cell) -> None:
-        facts, add = cell.metadata.nbgrader, self.assignment.parts.append
+        facts, add = cell.nbgrader, self.assignment.parts.append
         graded = bool(facts.get("grade") or facts.get("task"))
         name = self._name(cell) if graded else str(facts.get("grade_id") or "")
         points = self._points(cell) if graded else 0
@@ -147,7 +148,7 @@ class _Reader:
         return parts
 
     def _name(self, cell: Cell) -> str:
-        facts = cell.metadata.nbgrader
+        facts = cell.nbgrader
         name = str(facts.get("grade_id") or "")
         if facts.get("schema_version", 0) not in range(_SCHEMA + 1):
             fix = f"Save it with an nbgrader that writes version {_SCHEMA}."
@@ -162,7 +163,7 @@ class _Reader:
 
     def _points(self, cell: Cell) -> float:
         with suppress(TypeError, ValueError):
-            if 0 <= (points := float(cell.metadata.nbgrader.get("points", ""))) < math.inf:
+            if 0 <= (points := float(cell.nbgrader.get("points", ""))) < math.inf:
                 return points
         self._notebook.report(cell, "The cell is graded, but has no points.", "Give it 0 or more.")
         return 0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,7 +17,8 @@ from grader.course.importers.assignment import (
 )
 from grader.course.importers.otter_code import split_code
 from grader.course.importers.otter_tests import Points, read_settings, read_tests, read_yaml
-from grader.course.importers.source_notebook import Cell, SourceNotebook
+from grader.course.importers.source_notebook import SourceNotebook
+from grader.course.notebooks.ipynb import Cell
 
 _FENCE = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.DOTALL | re.MULTILINE)
 _BOUNDARY = re.compile(r"\s*#\s*(begin|end)\s+(question|prompt|solution|tests)\b", re.I)
@@ -102,7 +103,7 @@ def _with_raw_cells(cells: list[Cell]) -> Iterator[Cell]:
         for index, piece in enumerate(pieces):
             if piece.strip():
                 kind = "raw" if index % 2 else cell.cell_type
-                yield cell.model_copy(update={"cell_type": kind, "source": piece})
+                yield replace(cell, cell_type=kind, text=piece)
 
 
 class _Reader:
@@ -150,7 +151,7 @@ class _Reader:
             add(code := CodePart(cell, parts, answering or _has_secret(parts)))
             if question and answering:
                 question.answers.append(code)
-        elif question and answering and "otter_include" not in cell.metadata.tags:
+        elif question and answering and "otter_include" not in cell.tags:
             question.model_answer.append(cell.text)
         else:
             add(TextPart(cell, cell.text))

@@ -8,7 +8,8 @@ import yaml
 from pydantic import BaseModel, NonNegativeFloat, ValidationError
 
 from grader.course.importers.assignment import ImportedTest
-from grader.course.importers.source_notebook import Cell, SourceNotebook
+from grader.course.importers.source_notebook import SourceNotebook
+from grader.course.notebooks.ipynb import Cell, joined, mapping_at
 
 _CONFIG = re.compile(
     r"\A.*#\s*BEGIN\s*TEST\s*CONFIG.*\n((?:.*\n)*?).*#\s*END\s*TEST\s*CONFIG.*", re.I
@@ -89,19 +90,18 @@ def read_tests(
 
 
 def _saved_output(notebook: SourceNotebook, cell: Cell, body: list[ast.stmt]) -> str:
-    pieces = [each.text or each.data.get("text/plain", "") for each in cell.outputs]
-    if any(each.output_type == "error" for each in cell.outputs):
+    if any(each.get("output_type") == "error" for each in cell.outputs):
         notebook.report(cell, "The test's saved output is an error.", "Run the notebook again.")
     match body:
         case [*_, ast.Expr(ast.Compare() | ast.Name() | ast.BoolOp() | ast.Subscript())] if (
-            not pieces
+            not cell.outputs
         ):
             problem = "The test has no saved output, which is what it expects."
             notebook.report(cell, problem, "Run the whole notebook, and save it with its outputs.")
     return "".join(
-        "".join(piece)
-        for piece, each in zip(pieces, cell.outputs, strict=True)
-        if each.name != "stderr" and "image/png" not in each.data
+        joined(each.get("text") or mapping_at(each, "data").get("text/plain"))
+        for each in cell.outputs
+        if each.get("name") != "stderr" and "image/png" not in mapping_at(each, "data")
     )
 
 

@@ -86,8 +86,7 @@ class ProseWriter:
 
     def _image(self, label: str, address: str) -> str:
         suffix, content = PurePosixPath(address).suffix.lower(), b""
-        pasted = self._prose.cell.attachments.get(unquote(address.removeprefix("attachment:")), {})
-        encoded = {kind: "".join(text) for kind, text in pasted.items()}
+        encoded = self._prose.cell.attachment(unquote(address.removeprefix("attachment:")))
         if inline := re.fullmatch(r"data:(.+?);base64,(.*)", address, re.DOTALL):
             encoded = {inline[1]: inline[2]}
         elif re.match(r"https?://|//", address):

@@ -1,39 +1,16 @@
-"""Reads lab.ipynb as the lesson and the solution that it stands for. Outputs are never read."""
+"""Reads lab.ipynb into the texts that lab.md and solution.py would hold. Outputs are never read."""
 
 import base64
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
-
 from grader.course.files.problems import Problem
 from grader.course.files.source import Source, read_source
+from grader.course.notebooks.ipynb import MAX_NOTEBOOK_BYTES, read_notebook
 from grader.course.starter import mentions_marker
 
-MAX_NOTEBOOK_BYTES = 50_000_000
-
 _EXAMPLE = re.compile(r"\s*#+\s*EXAMPLE[ \t]*\n", re.IGNORECASE)
-
-
-class _Metadata(BaseModel):
-    tags: list[str] = []
-    nbgrader: dict[str, object] = {}
-
-    @property
-    def says_solution(self) -> bool:
-        return bool(self.nbgrader.get("solution")) or "solution" in " ".join(self.tags).lower()
-
-
-class _Cell(BaseModel):
-    metadata: _Metadata = _Metadata()
-    cell_type: str
-    source: str | list[str]
-    attachments: dict[str, dict[str, str | list[str]]] = {}
-
-
-class _Notebook(BaseModel):
-    cells: list[_Cell]
 
 
 @dataclass(frozen=True)
@@ -64,26 +41,27 @@ def read_lab_notebook(path: Path, problems: list[Problem]) -> LabSources | None:
     if not file:
         return None
     try:
-        cells = _Notebook.model_validate_json(file.text).cells
+        cells = read_notebook(file.text, strict=True).cells
         attachments = {
-            f"attachment:{number}-{name}": base64.b64decode("".join(encoded))
-            for number, cell in enumerate(cells, 1)
-            for name, bundle in cell.attachments.items()
-            for encoded in bundle.values()
+            f"attachment:{cell.number}-{name}": base64.b64decode(encoded)
+            for cell in cells
+            for name in cell.attachments
+            for encoded in cell.attachment(name).values()
         }
-    except (ValidationError, ValueError):
+    except ValueError:  # NotANotebook, or bad base64
         file.report(None, "The file is not a notebook.", "Open it in Jupyter and save it again.")
         return None
     lesson, solution = _Text(), _Text()
-    for number, cell in enumerate(cells, 1):
-        text = "".join(cell.source).replace("\r\n", "\n")
+    for cell in cells:
+        number, text = cell.number, cell.text
         if not text.strip():
             continue
-        if cell.metadata.says_solution and not any(map(mentions_marker, text.split("\n"))):
+        is_solution = cell.nbgrader.get("solution") or "solution" in " ".join(cell.tags).lower()
+        if is_solution and not any(map(mentions_marker, cell.lines)):
             problem = "Only its metadata marks this cell as a solution, so it would be published."
             fix = "Put `# BEGIN SOLUTION` and `# END SOLUTION` in it, or use `foldlab import`."
             problems.append(Problem(path, None, problem, fix, number))
-        elif cell.cell_type != "code":
+        elif not cell.is_code:
             # Jupyter names every pasted image "image.png", so the cell tells them apart.
             lesson.add(number, text.replace("(attachment:", f"(attachment:{number}-"))
         elif example := _EXAMPLE.match(text):

@@ -1,22 +1,20 @@
 """A lab's starter as a notebook that runs in Jupyter and Colab, and can be handed in."""
 
 import base64
-import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import PurePosixPath
-from typing import Any
 
 from grader.core.learner.magics import CELL_MARK
 from grader.course.lesson.render import IMAGE_TYPES
 from grader.course.model import Lab, Lesson
-
-Cell = dict[str, Any]
+from grader.course.notebooks.ipynb import Cell, write_notebook
 
 MAX_PACKED_DATA = 300_000
-"""Characters. More would slow the editor, and come near the limit on a hand-in's code."""
+"""In characters. More would slow the editor, and come near the limit on a hand-in's code."""
 
+_HIDDEN = {"jupyter": {"source_hidden": True}}
 _UNPACK = """\
 # Run this cell first: it puts the lab's data beside the notebook.
 def _unpack(files):
@@ -40,27 +38,22 @@ assert __import__("os").path.isdir("data"), "Put the lab's data folder beside th
 def starter_notebook(lab: Lab, language: str | None = None) -> bytes:
     lesson = lab.lessons[language or lab.language]
     cells = [
-        _markdown(_with_images(f"# {lesson.title}\n\n{lesson.markdown}", lesson)),
-        *(_code(text, {"jupyter": {"source_hidden": True}}) for text in _set_up(lab)),
-        *(_code(text, {}) for text in _cells(lab.starter) if text.strip()),
+        _prose(f"# {lesson.title}\n\n{lesson.markdown}", lesson),
+        *(Cell("code", text.strip("\n"), _HIDDEN) for text in _set_up(lab)),
+        *(Cell("code", text.strip("\n")) for text in _cells(lab.starter) if text.strip()),
         *_answers(lesson),
     ]
-    notebook = {
-        "cells": [{"id": f"cell-{number}", **cell} for number, cell in enumerate(cells, 1)],
-        "metadata": {
-            "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-            "language_info": {"name": "python"},
-            "foldlab": {
-                "format": 1,
-                "lab": lab.slug,
-                "version": lab.version,
-                "language": lesson.language,
-            },
+    metadata = {
+        "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+        "language_info": {"name": "python"},
+        "foldlab": {
+            "format": 1,
+            "lab": lab.slug,
+            "version": lab.version,
+            "language": lesson.language,
         },
-        "nbformat": 4,
-        "nbformat_minor": 5,
     }
-    return (json.dumps(notebook, ensure_ascii=False, indent=1) + "\n").encode()
+    return write_notebook(cells, metadata)
 
 
 def holds_its_data(lab: Lab) -> bool:
@@ -88,28 +81,15 @@ def _packed_data(lab: Lab) -> str:
 
 def _answers(lesson: Lesson) -> Iterator[Cell]:
     for question in lesson.written:
-        yield _markdown(_with_images(f"### {question.text}\n\n{question.markdown}".strip(), lesson))
-        yield _markdown(f"<!-- answer: {question.id} -->\n", {"foldlab": {"answer": question.id}})
+        yield _prose(f"### {question.text}\n\n{question.markdown}".strip(), lesson)
+        metadata = {"foldlab": {"answer": question.id}}
+        yield Cell("markdown", f"<!-- answer: {question.id} -->\n", metadata)
 
 
-def _with_images(markdown: str, lesson: Lesson) -> str:
-    """Colab does not show attachments, so each image goes in its own address."""
+def _prose(markdown: str, lesson: Lesson) -> Cell:
+    """Colab does not show attachments, so each image becomes a data: URL."""
     for address, content in lesson.images.items():
         kind = IMAGE_TYPES[PurePosixPath(address).suffix]
         encoded = base64.b64encode(content).decode()
         markdown = markdown.replace(address, f"data:image/{kind};base64,{encoded}")
-    return markdown
-
-
-def _markdown(text: str, metadata: Mapping[str, object] | None = None) -> Cell:
-    return {"cell_type": "markdown", "metadata": metadata or {}, "source": text}
-
-
-def _code(text: str, metadata: Mapping[str, object]) -> Cell:
-    return {
-        "cell_type": "code",
-        "execution_count": None,
-        "metadata": metadata,
-        "outputs": [],
-        "source": text.strip("\n"),
-    }
+    return Cell("markdown", markdown)

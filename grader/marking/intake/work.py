@@ -1,15 +1,14 @@
 """Turn a handed-in file into one program text, with its quiz and written answers."""
 
 import codecs
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import decode_source
-from typing import Any
 
 from grader.core.ported.places import NBGRADER_CELL, OTTER_CELL
 from grader.course.importers.assignment import answer_id
+from grader.course.notebooks.ipynb import Cell, NotANotebook, as_text, mapping_at, read_notebook
 from grader.errors import UserError
 
 MAX_FILE_BYTES = 50_000_000
@@ -78,7 +77,7 @@ def refuse_oversized(size: int) -> None:
 
 def _read_script(name: str, content: bytes) -> Work:
     try:
-        code = _text(decode_source(content))
+        code = as_text(decode_source(content))
     except (SyntaxError, ValueError, LookupError):
         raise Unreadable("the file is not UTF-8 text: save it again as UTF-8") from None
     if "\0" in code:
@@ -92,66 +91,58 @@ def _read_script(name: str, content: bytes) -> Work:
 
 
 def _read_notebook(content: bytes) -> Work:
-    # Real notebooks break the schema in many harmless ways, so only what is needed is read.
     try:
-        notebook = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        conflict = b"\n<<<<<<< " in content
-        cause = "it holds an unresolved git merge conflict" if conflict else f"bad JSON: {error}"
-        raise Unreadable(f"the notebook is damaged or cut short ({cause})") from None
-    if "cells" not in notebook and "worksheets" not in notebook:
-        raise Unreadable("the file is JSON, but not a notebook")
-    sheets = _mappings(notebook.get("worksheets")) or [notebook]  # nbformat 2 and 3 have them
-    cells = [cell for sheet in sheets for cell in _mappings(sheet.get("cells"))]
+        notebook = read_notebook(content)
+    except NotANotebook as error:
+        raise Unreadable(str(error)) from None
+    cells = notebook.cells
     code = "\n".join(_marked_code(cells)).removeprefix("# %%\n")
     answers = _answers(cells)
     if not code and not answers:
         raise Unreadable("the notebook has no code")
-    ours = _mapping(notebook, "metadata", "foldlab")
+    ours = mapping_at(notebook.metadata, "foldlab")
     if isinstance(ours.get("format"), int) and ours["format"] > HAND_IN_FORMAT:
         raise Unreadable("the notebook was handed in from a newer foldlab: update this one")
     return Work(
         code=code,
         is_notebook=True,
-        lab=_text(ours.get("lab"))[:200],
-        version=_text(ours.get("version"))[:200],
-        typed_name=_text(ours.get("student")).strip()[:200],
-        quiz={key: value for key, value in _mapping(ours, "quiz").items() if type(value) is int},
+        lab=as_text(ours.get("lab"))[:200],
+        version=as_text(ours.get("version"))[:200],
+        typed_name=as_text(ours.get("student")).strip()[:200],
+        quiz={key: value for key, value in mapping_at(ours, "quiz").items() if type(value) is int},
         answers=answers,
     )
 
 
-def _marked_code(cells: list[dict[str, Any]]) -> Iterator[str]:
+def _marked_code(cells: list[Cell]) -> Iterator[str]:
     """A cell's mark keeps what nbgrader or Otter knew of it, for the tests of imported labs."""
     for cell in cells:
-        source = _source(cell) if _runs(cell) else ""
-        grade_id = _text(_mapping(cell, "metadata", "nbgrader").get("grade_id")).split()
-        tests = _mapping(cell, "metadata", "otter").get("tests")
+        source = cell.text if _runs(cell) else ""
+        grade_id = as_text(cell.nbgrader.get("grade_id")).split()
+        tests = mapping_at(cell.metadata, "otter").get("tests")
         if grade_id and _runs(cell):
             yield f"{NBGRADER_CELL} {grade_id[0]}\n{source}"
-        elif isinstance(tests, list) and (names := " ".join(map(_text, tests)).split()):
+        elif isinstance(tests, list) and (names := " ".join(map(as_text, tests)).split()):
             yield f"{OTTER_CELL} {' '.join(names)}\n{source}"
         elif source.strip():
             yield f"# %%\n{source}"
 
 
-def _runs(cell: dict[str, Any]) -> bool:
-    tags = _mapping(cell, "metadata").get("tags")
-    ignored = isinstance(tags, list) and "otter_ignore" in tags
-    ignored |= _mapping(cell, "metadata", "otter").get("ignore") is True
-    return cell.get("cell_type") == "code" and not ignored
+def _runs(cell: Cell) -> bool:
+    ignored = mapping_at(cell.metadata, "otter").get("ignore") is True
+    return cell.is_code and not ignored and "otter_ignore" not in cell.tags
 
 
-def _answers(cells: list[dict[str, Any]]) -> dict[str, str]:
+def _answers(cells: list[Cell]) -> dict[str, str]:
     """A question's cell may have been copied or split, so its parts are joined."""
     parts: dict[str, list[str]] = {}
     for question, text in _answers_for_other_tools(cells):
         parts.setdefault(question, []).append(_STUB.sub("", text).strip())
     for cell in cells:
-        if cell.get("cell_type") == "code":
+        if cell.is_code:
             continue
-        text = _source(cell)
-        question = _text(_mapping(cell, "metadata", "foldlab").get("answer"))
+        text = cell.text
+        question = as_text(mapping_at(cell.metadata, "foldlab").get("answer"))
         if mark := _ANSWER_MARK.match(text):
             question, text = mark[1], text[mark.end() :]
         if question:
@@ -164,41 +155,16 @@ def _answers(cells: list[dict[str, Any]]) -> dict[str, str]:
     }
 
 
-def _answers_for_other_tools(cells: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
+def _answers_for_other_tools(cells: list[Cell]) -> Iterator[tuple[str, str]]:
     """Otter's answers have no names, so they go by their order, with the question's own text."""
     count, inside = 0, False
     for cell in cells:
-        text, nbgrader = _source(cell), _mapping(cell, "metadata", "nbgrader")
-        is_code = cell.get("cell_type") == "code"
+        text, nbgrader, is_code = cell.text, cell.nbgrader, cell.is_code
         if nbgrader.get("solution") and (nbgrader.get("grade") or not is_code):
-            yield answer_id(_text(nbgrader.get("grade_id"))), text
+            yield answer_id(as_text(nbgrader.get("grade_id"))), text
         for piece in [text] if is_code else _OTTER_EDGE.split(text):
             if not is_code and _OTTER_EDGE.fullmatch(piece):
                 inside = "BEGIN" in piece
                 count += inside
             elif inside:
                 yield f"question-{count}", piece
-
-
-def _source(cell: dict[str, Any]) -> str:
-    source = cell.get("source", cell.get("input", cell.get("code")))
-    if isinstance(source, list):
-        lines = [_text(line) for line in source]
-        # nbformat 2 keeps lines without their ends.
-        source = ("" if any("\n" in line for line in lines) else "\n").join(lines)
-    return _text(source).replace("\r\n", "\n")
-
-
-def _text(value: object) -> str:
-    """JSON can spell half a surrogate pair, which could not be written out again."""
-    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
-
-
-def _mapping(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def _mappings(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
