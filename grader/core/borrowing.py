@@ -45,7 +45,7 @@ def watched(
         if not module.startswith(prefixes):
             return
         callers = [(caller.f_code.co_filename, line) for caller, line in walk_stack(frame)]
-        # An import runs code only the first time, so it must not decide a verdict.
+        # Calls made while importing do not count: they happen only on the first import.
         if not any(file.startswith("<frozen importlib") for file, _ in callers):
             line = next((line for file, line in callers if file == FILENAME), None)
             found.append((module.partition("._")[0].rstrip("."), line))

@@ -1,12 +1,11 @@
 """Stands for an object that stays in the learner's program, such as a function or a model."""
 
 import operator
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
-from grader.core.checker.records import classes_here
-
-# NumPy would take these as the address of memory to read.
+# Attributes that libraries probe for. NumPy would read memory at an address that the learner gave.
 _NEVER_FORWARDED = ("__array", "__dlpack", "__cuda", "__wrapped__", "__deepcopy__", "_pytest")
 
 
@@ -17,20 +16,20 @@ class Owner(Protocol):
 class Handle:
     """Attributes, items, iteration and operators are forwarded to the object."""
 
-    __slots__ = ("_handle_lineage", "_handle_number", "_handle_owner")
+    __slots__ = ("_handle_classes", "_handle_number", "_handle_owner")
     _handle_owner: Owner
     _handle_number: int
-    _handle_lineage: tuple[str, ...]
+    _handle_classes: tuple[str, ...]
 
-    def __init__(self, owner: Owner, number: int, lineage: tuple[str, ...]) -> None:
+    def __init__(self, owner: Owner, number: int, class_names: tuple[str, ...]) -> None:
         object.__setattr__(self, "_handle_owner", owner)
         object.__setattr__(self, "_handle_number", number)
-        object.__setattr__(self, "_handle_lineage", lineage)
+        object.__setattr__(self, "_handle_classes", class_names)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """Lets `isinstance(student.model, Pipeline)` work."""
-        return next(classes_here(self._handle_lineage), object)
+        return next(loaded_classes(self._handle_classes), object)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith(_NEVER_FORWARDED) or name in Handle.__slots__:
@@ -63,8 +62,16 @@ def is_handle(value: object) -> bool:
 def type_name(value: Any) -> str:
     """The name of a value's class, whether or not it is a handle."""
     if is_handle(value):
-        return str(value._handle_lineage[0].partition(":")[2])
+        return str(value._handle_classes[0].partition(":")[2])
     return type(value).__name__
+
+
+def loaded_classes(names: tuple[str, ...]) -> Iterator[type]:
+    """The classes of these "module:name" names that are loaded. It never imports a module."""
+    for module, _, name in (each.partition(":") for each in names):
+        found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
+        if module != "__main__" and isinstance(found, type):
+            yield found
 
 
 def _forwarded(action: str, reflected: bool = False) -> Callable[..., Any]:
@@ -75,8 +82,8 @@ def _forwarded(action: str, reflected: bool = False) -> Callable[..., Any]:
     return method
 
 
-def _judged_here(action: str, reflected: bool = False) -> Callable[..., Any]:
-    """An object that says it equals everything, or differs by nothing, must not be believed."""
+def _compared_locally(action: str, reflected: bool = False) -> Callable[..., Any]:
+    """Compares plain data on this side, as the learner's object could claim to equal anything."""
     forwarded = _forwarded(action, reflected)
 
     def method(self: Handle, other: Any) -> Any:
@@ -91,8 +98,10 @@ def _judged_here(action: str, reflected: bool = False) -> Callable[..., Any]:
 
 
 def _forward_special_methods() -> None:
-    methods = {name: _judged_here(name) for name in ("eq", "ne", "lt", "le", "gt", "ge", "sub")}
-    methods["rsub"] = _judged_here("sub", reflected=True)
+    methods = {
+        name: _compared_locally(name) for name in ("eq", "ne", "lt", "le", "gt", "ge", "sub")
+    }
+    methods["rsub"] = _compared_locally("sub", reflected=True)
     for name in ("add", "mul", "matmul", "truediv", "floordiv", "mod", "pow", "divmod"):
         methods[name], methods[f"r{name}"] = _forwarded(name), _forwarded(name, reflected=True)
     for name in ("and", "or", "xor", "lshift", "rshift"):

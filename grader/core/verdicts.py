@@ -13,7 +13,7 @@ from grader.core.protocol.messages import Message, english, say
 class Verdict(OutcomeException):
     outcome: Outcome
     share = 0.0
-    """The part of the check's points that is earned all the same."""
+    """The fraction of the check's points that is earned despite this outcome."""
 
     def __init__(self, advice: Message | str, line: int | None = None, values: str = "") -> None:
         self.advice: Message = (

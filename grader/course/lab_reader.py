@@ -86,6 +86,7 @@ class LabReader:
                 packages=frozenset(self.packages - self.imports - own_modules),
                 wheels=frozenset(lock.wheels),
                 imports=frozenset(self.imports - own_modules),
+                ported=any(re.search(r"\bported\b", file["source"]) for file in checks),
             ),
             seconds=settings.seconds,
             data={name: path.read_bytes() for name, path in data.items()},

@@ -70,7 +70,7 @@ def _compressed_folder() -> Path:
 
 
 def _compress(blob: str) -> int:
-    """Static hosts compress only types they know, and some undo a `.gz`, hence `.bin`."""
+    """Gzip a blob, since static hosts may not. It is named `.bin`, as some would unzip a `.gz`."""
     path = _compressed_folder() / f"{blob}.bin"
     if not path.exists():
         write_whole(path, gzip.compress(store.read(blob), compresslevel=7, mtime=0))

@@ -24,7 +24,7 @@ from grader.runtime.snapshot import take_snapshot
 # Raise these when the code that makes a layer, or a snapshot, changes what it makes.
 _LAYER_FORMAT = 1
 _SNAPSHOT_FORMAT = 1
-# What depends on these imports them anyway, so labs share a snapshot whether or not they do too.
+# These are imported even if only a dependency, so that more labs share a snapshot.
 _IMPLIED_IMPORTS = {"matplotlib", "numpy", "pandas", "scipy"}
 
 
@@ -59,25 +59,25 @@ def _prepare(environment: Environment, start: Start, cache: Path) -> Image:
         return take_snapshot(_plain(layer), layer, warm_up)
 
     def make_image() -> tuple[Manifest, list[str]]:
-        layer = _with_packages(shipped)
+        layer = _with_packages(shipped, environment.ported)
         # Only what is preloaded goes into a snapshot, so labs that ship other extras share it.
         inputs = [_SNAPSHOT_FORMAT, _digest(preloaded), warm_up]
         taken = None if start == "plain" else store.remember("snapshots", inputs, make_snapshot)
         return {**_plain(layer), "snapshot": taken}, layers.blobs_of(layer)
 
-    digest = _digest(shipped)
+    digest = _digest(shipped, environment.ported)
     inputs = [_SNAPSHOT_FORMAT, digest, start != "plain" and warm_up]
     manifest, blobs = store.remember("images", inputs, make_image)
     return Image(manifest, blobs, digest)
 
 
-def _digest(packages: Iterable[Package]) -> str:
-    pins = [package.file.hashes for package in packages]
-    return sha256(store.as_json([_LAYER_FORMAT, _own_digest(), catalog.INTERPRETER.hashes, pins]))
+def _digest(packages: Iterable[Package], ported: bool = False) -> str:
+    pins = [catalog.INTERPRETER.hashes, *(package.file.hashes for package in packages)]
+    return sha256(store.as_json([_LAYER_FORMAT, _own_digest(ported), pins]))
 
 
 @functools.cache
-def _own_files() -> dict[str, bytes]:
+def _own_files(ported: bool) -> dict[str, bytes]:
     """The part of foldlab that runs inside Pyodide."""
     root = Path(grader.__file__).parent
     patterns = ["__init__.py", "core/**/*.py", "runtime/__init__.py", "runtime/guest/*.py"]
@@ -85,12 +85,13 @@ def _own_files() -> dict[str, bytes]:
         f"{layers.SITE_PACKAGES}/grader/{path.relative_to(root).as_posix()}": path.read_bytes()
         for pattern in patterns
         for path in sorted(root.glob(pattern))
+        if ported or not path.is_relative_to(root / "core" / "ported")
     }
 
 
 @functools.cache
-def _own_digest() -> str:
-    hashes = {path: sha256(content) for path, content in _own_files().items()}
+def _own_digest(ported: bool) -> str:
+    hashes = {path: sha256(content) for path, content in _own_files(ported).items()}
     return sha256(store.as_json([hashes, EDITS, sha256((ASSETS / "worker.js").read_bytes())]))
 
 
@@ -105,8 +106,8 @@ def _plain(layer: Layer) -> Manifest:
     return {"script": script, "core": core, "index": layers.make_index(layer), "snapshot": None}
 
 
-def _with_packages(packages: Iterable[Package]) -> Layer:
-    own = layers.pack(_own_files())
+def _with_packages(packages: Iterable[Package], ported: bool = False) -> Layer:
+    own = layers.pack(_own_files(ported))
     standard = _unpacked(catalog.STANDARD_LIBRARY, layers.PYTHON)
     standard |= _bytecode(standard, own)
     wheels = [own, *(_unpacked(package.file, layers.SITE_PACKAGES) for package in packages)]

@@ -1,4 +1,4 @@
-"""A runtime, as the blobs that a host needs to start it. `site/host/messages.ts` mirrors this."""
+"""A runtime, as the names of the blobs that a host needs to start it."""
 
 from typing import NotRequired, TypedDict
 
@@ -16,8 +16,8 @@ class Manifest(TypedDict):
     core: str
     index: str
     snapshot: Snapshot | None
-    first: NotRequired[list[str]]
-    downloadBytes: NotRequired[int]
+    first: NotRequired[list[str]]  # the other blobs that a first run is known to need
+    downloadBytes: NotRequired[int]  # of all those together
 
 
 def boot_blobs(manifest: Manifest) -> list[str]:

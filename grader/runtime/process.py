@@ -11,7 +11,7 @@ from typing import Any
 
 import psutil
 
-from grader.core.protocol import Loss
+from grader.core.protocol.aborts import Abort, Reason
 from grader.errors import SandboxError
 from grader.runtime import deno, store
 
@@ -20,22 +20,24 @@ PROCESS_MEMORY_BYTES = 3 * 2**30
 
 _POLL_SECONDS = 0.05
 _START_SECONDS = 120.0
-# A step that uses no processor time is ended by the clock, this many times later.
+# Limits count processor time. A job that only waits is ended after this many limits on the clock.
 _WAITING_FACTOR = 20
 _STEPS_IN_JOB = 30
 
 
-class Lost(Exception):
-    def __init__(self, loss: Loss, detail: str) -> None:
+class Aborted(Exception):
+    """The job had to be ended, and may be repeated."""
+
+    def __init__(self, abort: Abort, detail: str) -> None:
         super().__init__(detail)
-        self.loss = loss
+        self.abort = abort
 
 
-class Vanished(Lost):
+class ProcessDied(Aborted):
     """The process ended by itself. That may be the program's doing, or the machine's."""
 
 
-class RestoreFailed(Lost):
+class RestoreFailed(Aborted):
     """The snapshot cannot be used here."""
 
 
@@ -117,7 +119,7 @@ class DenoProcess:
                 if self._usage.memory_info().rss > PROCESS_MEMORY_BYTES:
                     raise _failure(at, "memory", "the memory limit was passed")
         except (OSError, psutil.Error) as error:
-            raise _failure(at, "crash", f"Deno ended: {error}", Vanished) from error
+            raise _failure(at, "crash", f"Deno ended: {error}", ProcessDied) from error
 
     def _receive(self) -> list[dict[str, Any]]:
         try:
@@ -146,7 +148,7 @@ class DenoProcess:
             and self._processor_seconds() - budget.processor_start > budget.seconds
         )
 
-    def is_fit(self) -> bool:
+    def is_healthy(self) -> bool:
         """Whether the next job starts with a live process and most of its memory to spare."""
         try:
             rss = self._usage.memory_info().rss
@@ -163,7 +165,9 @@ class DenoProcess:
         self._socket.close()
 
 
-def _failure(at: str | None, reason: Any, detail: str, kind: type[Lost] = Lost) -> Exception:
+def _failure(
+    at: str | None, reason: Reason, detail: str, kind: type[Aborted] = Aborted
+) -> Exception:
     if at is None:
         return SandboxError(f"The interpreter did not start: {detail}")
     return kind({"at": at, "reason": reason}, detail)

@@ -4,16 +4,16 @@ import re
 from dataclasses import replace
 from typing import Any, Self, cast
 
-from grader.core.protocol import CheckRequest, Loss, Output, Report, RunReply, RunRequest
+from grader.core.protocol import CheckRequest, Output, Report, RunReply, RunRequest
+from grader.core.protocol.aborts import MAX_ABORTS, Abort, hard_limit
 from grader.core.protocol.environment import Environment
 from grader.errors import SandboxError as SandboxError
 from grader.runtime import catalog
 from grader.runtime.image import Start, prepare
 from grader.runtime.manifest import for_deno
-from grader.runtime.process import DenoProcess, Lost, RestoreFailed, Vanished
+from grader.runtime.process import Aborted, DenoProcess, ProcessDied, RestoreFailed
 
 RUN_SECONDS = 60.0
-_MOST_LOSSES = 8
 # Importing one of these costs more than a whole check, so a program that does gets a snapshot.
 _HEAVY_IMPORTS = {
     "matplotlib": re.compile(r"(import|from) +matplotlib|Display\.from_"),
@@ -54,34 +54,33 @@ class Sandbox:
     ) -> dict[str, Any]:
         learners = _with_heavy_imports(environment, request["code"])
         start = self._start
-        losses: list[Loss] = []
-        excused: list[Loss] = []
+        aborts: list[Abort] = []
+        excused: list[Abort] = []
         while True:
             job = {
                 "checksImage": for_deno(prepare(environment, start).manifest),
                 "learnerImage": for_deno(prepare(learners, start).manifest),
-                "request": {**request, "losses": losses},
+                "request": {**request, "aborts": aborts},
             }
             try:
                 return self._attempt(job, seconds)
-            except Lost as lost:
-                if len(losses) > _MOST_LOSSES or len(excused) > _MOST_LOSSES:
-                    raise SandboxError(f"The interpreter keeps failing: {lost}") from lost
-                if isinstance(lost, RestoreFailed) and start != "plain":
+            except Aborted as aborted:
+                if isinstance(aborted, RestoreFailed) and start != "plain":
                     start = "plain"
-                elif isinstance(lost, Vanished) and lost.loss not in excused:
-                    # It is held against the program only if it happens again at the same place.
-                    excused.append(lost.loss)
+                elif isinstance(aborted, ProcessDied) and aborted.abort not in excused:
+                    # The machine may have killed it. Blame the program only for a second time here.
+                    excused.append(aborted.abort)
                 else:
-                    losses.append(lost.loss)
+                    aborts.append(aborted.abort)
+                if max(len(aborts), len(excused)) > MAX_ABORTS:
+                    raise SandboxError(f"The interpreter keeps failing: {aborted}") from aborted
 
     def _attempt(self, job: object, seconds: float) -> dict[str, Any]:
-        if self._process and not self._process.is_fit():
+        if self._process and not self._process.is_healthy():
             self.close()
         process = self._process = self._process or DenoProcess()
         try:
-            # Python raises its own alarm at the limit. This is for when that goes unheard.
-            return process.perform(job, step_seconds=seconds * 1.25 + 2)
+            return process.perform(job, step_seconds=hard_limit(seconds))
         except BaseException as error:
             if self._process is not process:
                 raise SandboxError("The sandbox was closed during a job.") from error

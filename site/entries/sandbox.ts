@@ -11,8 +11,8 @@ interface Job {
   request: Request;
 }
 
-const MOST_IMAGES = 6;
-const MOST_CHECKPOINT_LETTERS = 200;
+const MAX_IMAGES = 6;
+const MAX_CHECKPOINT_LENGTH = 200;
 
 // Every isolate can reach the process's standard streams, so they carry nothing.
 const connection = await Deno.connect({ hostname: "127.0.0.1", port: Number(Deno.args[0]) });
@@ -29,7 +29,7 @@ function isolatesOf(image: Image): Isolates {
   const isolates = images.get(key) ?? new Isolates(image);
   images.delete(key);
   images.set(key, isolates);
-  if (images.size > MOST_IMAGES) images.delete(images.keys().next().value!);
+  if (images.size > MAX_IMAGES) images.delete(images.keys().next().value!);
   return isolates;
 }
 
@@ -62,9 +62,9 @@ async function check(learner: Isolate, checker: Isolate, request: Request): Prom
   let at = "";
   learner.onNotice = (notice) => {
     const event: Event | undefined = notice.type === "event" ? JSON.parse(notice.event) : undefined;
-    // Only the checks' side starts a new step, so a learner cannot wind the clock back.
+    // No `step` here: only the checks' side may restart the time limit.
     if (event?.type === "checkpoint") {
-      tell({ at: `${at}\n${String(event.at).slice(0, MOST_CHECKPOINT_LETTERS)}` });
+      tell({ at: `${at}\n${String(event.at).slice(0, MAX_CHECKPOINT_LENGTH)}` });
     }
   };
   checker.onNotice = (notice) => {

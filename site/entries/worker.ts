@@ -3,8 +3,8 @@ import { gunzipSync } from "fflate";
 import { boot } from "../host/boot.ts";
 import { lockDown } from "../host/lockdown.ts";
 import { Mailbox } from "../host/mailbox.ts";
-import type { Fault, FromWorker, Kit, Role, ToWorker } from "../host/messages.ts";
-import { Recorder } from "../host/recorder.ts";
+import type { BootAssets, BootOptions, Fault, FromWorker, ToWorker } from "../host/messages.ts";
+import { SnapshotRecorder } from "../host/snapshot-recorder.ts";
 
 const SIGINT = 2;
 const ALARM_REPEAT_MS = 100;
@@ -47,17 +47,20 @@ function download(folder: string, blob: string): Uint8Array {
   }
 }
 
-async function start(kit: Kit, { supply, isolated = false, recording }: Role): Promise<void> {
+async function start(
+  assets: BootAssets,
+  { blobSource, isolated = false, recording }: BootOptions,
+): Promise<void> {
   lockDown();
-  const mailbox = typeof supply === "string" ? undefined : new Mailbox(supply);
-  const recorder = recording ? new Recorder() : undefined;
+  const mailbox = typeof blobSource === "string" ? undefined : new Mailbox(blobSource);
+  const recorder = recording ? new SnapshotRecorder() : undefined;
   const now = () => mailbox?.clock ?? performance.now() - downloadingMs;
   const ask = (message: FromWorker) => (send(message), mailbox!.take());
 
   const [pyodide, module] = await boot(
-    kit,
+    assets,
     {
-      fetch: (blob) => mailbox ? ask({ type: "need", blob }) : download(supply as string, blob),
+      fetch: (blob) => mailbox ? ask({ type: "need", blob }) : download(blobSource as string, blob),
       onRestoreFailure: (error) => fail("restore", error),
       recorder,
     },
@@ -89,16 +92,16 @@ async function start(kit: Kit, { supply, isolated = false, recording }: Role): P
   call = (name, payload) => enter(name, payload, isolated, askHost);
   dump = () => recorder!.dump(module);
 
-  const heap = kit.snapshot?.heap ?? [];
+  const heap = assets.snapshot?.heap ?? [];
   send({ type: "ready", heap }, heap);
 }
 
 self.addEventListener("message", async ({ data }: MessageEvent<ToWorker>) => {
   try {
-    if (data.type === "boot") return await start(data.kit, data.role);
+    if (data.type === "boot") return await start(data.assets, data.options);
     const payload = data.type === "dump" ? dump() : call(data.name, data.payload);
     send({ type: "reply", payload }, [payload.buffer]);
   } catch (error) {
-    report(data.type === "boot" && data.kit.snapshot ? "restore" : "crash", error);
+    report(data.type === "boot" && data.assets.snapshot ? "restore" : "crash", error);
   }
 });

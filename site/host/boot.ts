@@ -2,8 +2,8 @@
 // `loadPyodide`, which can only fetch its files itself.
 import type { EmscriptenModule, LinkedLibrary, Pyodide } from "./emscripten.ts";
 import { type Index, libraryBlob, mountLib } from "./files.ts";
-import { decodeJson, type Kit } from "./messages.ts";
-import type { Recorder } from "./recorder.ts";
+import { type BootAssets, decodeJson } from "./messages.ts";
+import type { SnapshotRecorder } from "./snapshot-recorder.ts";
 import { restoreHeap, restoreLinker, type SnapshotState } from "./snapshot.ts";
 
 const HOME = "/home/pyodide";
@@ -16,26 +16,29 @@ const ENVIRONMENT = {
   MPLBACKEND: "agg",
 };
 
-export interface Supplies {
+export interface BootHooks {
   fetch(blob: string): Uint8Array;
   onRestoreFailure(error: unknown): never;
-  recorder?: Recorder;
+  recorder?: SnapshotRecorder;
 }
 
-export async function boot(kit: Kit, supplies: Supplies): Promise<[Pyodide, EmscriptenModule]> {
-  const { loaded, snapshot } = kit;
-  const { recorder } = supplies;
-  const index = decodeJson<Index>(kit.index);
+export async function boot(
+  assets: BootAssets,
+  hooks: BootHooks,
+): Promise<[Pyodide, EmscriptenModule]> {
+  const { loaded, snapshot } = assets;
+  const { recorder } = hooks;
+  const index = decodeJson<Index>(assets.index);
 
   function readPack(blob: string): Uint8Array {
-    if (!loaded.has(blob)) loaded.set(blob, supplies.fetch(blob));
+    if (!loaded.has(blob)) loaded.set(blob, hooks.fetch(blob));
     return loaded.get(blob) as Uint8Array;
   }
 
   function compile(path: string): WebAssembly.Module {
     const blob = libraryBlob(index, path);
     if (!blob) throw new Error(`${path} is not one of the runtime's libraries`);
-    return loaded.get(blob) ?? new WebAssembly.Module(supplies.fetch(blob) as BufferSource);
+    return loaded.get(blob) ?? new WebAssembly.Module(hooks.fetch(blob) as BufferSource);
   }
 
   const errorMarker = Symbol("error");
@@ -66,7 +69,7 @@ export async function boot(kit: Kit, supplies: Supplies): Promise<[Pyodide, Emsc
     ) {
       imports.env!.Jsv_GetError_import = () => errorMarker;
       imports.env!.JsvError_Check = (value: unknown) => value === errorMarker;
-      done(new WebAssembly.Instance(kit.core, imports), kit.core);
+      done(new WebAssembly.Instance(assets.core, imports), assets.core);
     },
     preRun: [({ FS, ENV }: EmscriptenModule) => {
       mountLib(FS, index, readPack);
@@ -80,7 +83,7 @@ export async function boot(kit: Kit, supplies: Supplies): Promise<[Pyodide, Emsc
   if (snapshot) {
     const state = decodeJson<SnapshotState>(snapshot.state);
     restoreHeap(module, state, snapshot.heap);
-    restoreLinker(module, state, snapshot.stubs, compile, supplies.onRestoreFailure);
+    restoreLinker(module, state, snapshot.stubs, compile, hooks.onRestoreFailure);
     const header = Uint8Array.from(atob(state.header), (letter) => letter.charCodeAt(0));
     restored = module.API.restoreSnapshot(header);
   }

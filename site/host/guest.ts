@@ -1,13 +1,13 @@
 // A host's handle on one interpreter's worker.
 import {
+  type BootAssets,
+  type BootOptions,
   type Fault,
   type FromWorker,
   isLibrary,
-  type Kit,
-  type Manifest,
-  type Role,
   type ToWorker,
 } from "./messages.ts";
+import type { Manifest } from "./protocol.ts";
 
 export class GuestFault extends Error {
   constructor(readonly fault: Fault, detail: string) {
@@ -40,10 +40,10 @@ export class Guest {
     };
   }
 
-  /** Only one guest at a time may boot from a kit, as the heap is lent and not copied. */
-  async boot(kit: Kit, role: Role): Promise<void> {
-    const { snapshot } = kit;
-    const answer = await this.ask({ type: "boot", kit, role }, snapshot?.heap);
+  /** One guest at a time may boot from the same assets, as the heap is lent and not copied. */
+  async boot(assets: BootAssets, options: BootOptions): Promise<void> {
+    const { snapshot } = assets;
+    const answer = await this.ask({ type: "boot", assets, options }, snapshot?.heap);
     if (snapshot && answer.type === "ready") snapshot.heap = answer.heap;
   }
 
@@ -73,7 +73,7 @@ export interface Store {
   module(blob: string): Promise<WebAssembly.Module>;
 }
 
-export async function assembleKit(manifest: Manifest, store: Store): Promise<Kit> {
+export async function loadAssets(manifest: Manifest, store: Store): Promise<BootAssets> {
   const bytes = async (blob: string) => new Uint8Array(await store.bytes(blob));
   const loadSnapshot = async (parts: NonNullable<Manifest["snapshot"]>) => {
     const [state, stubs, ...heap] = await Promise.all([

@@ -1,7 +1,9 @@
-// The page's interpreter: loads the runtime, queues requests, and replaces a worker that is lost.
-import { assembleKit, Guest, GuestFault } from "./guest.ts";
-import { decodeJson, encodeJson, type Kit, type Manifest } from "./messages.ts";
-import type { Event, Loss, Output, Replies, Request } from "./protocol.ts";
+// The page's interpreter: loads the runtime, queues requests, and replaces a worker that hangs
+// or crashes, by the rule in `grader/core/protocol/aborts.py`.
+import { Guest, GuestFault, loadAssets } from "./guest.ts";
+import { type BootAssets, decodeJson, encodeJson } from "./messages.ts";
+import type { Abort, CompleteReply, Event, Output, Report, Request, RunReply } from "./protocol.ts";
+import { type Manifest, MAX_ABORTS } from "./protocol.ts";
 
 export type State =
   | { phase: "loading"; loaded: number; total: number }
@@ -16,12 +18,14 @@ export interface Options {
 
 export class Stopped extends Error {}
 
-const MOST_LOSSES = 8;
-// Python raises its own alarm at the limit. The worker is ended only if that goes unheard.
-const hardLimitMs = (seconds: number) => (seconds * 1.25 + 2) * 1000;
+interface Replies {
+  run: RunReply;
+  complete: CompleteReply;
+  check: Report;
+}
 
 export class Interpreter {
-  private kit?: Kit;
+  private assets?: BootAssets;
   private plain = false;
   private guest: Promise<Guest>;
   private queue: Promise<unknown> = Promise.resolve();
@@ -64,38 +68,37 @@ export class Interpreter {
     onOutput: (output: Output) => void,
     onRestart: () => void,
   ): Promise<Uint8Array> {
-    const losses: Loss[] = [];
+    const aborts: Abort[] = [];
     for (;;) {
       const guest = await this.guest;
       signal.throwIfAborted();
       const overdue = new Error("the time limit passed");
       const stop = () => guest.end(signal.reason);
       let at = "";
+      let limit = 0;
       let timer: ReturnType<typeof setTimeout> | undefined;
       const restartTimer = (running: boolean) => {
         clearTimeout(timer);
-        if (running && request.kind === "check") {
-          timer = setTimeout(() => guest.end(overdue), hardLimitMs(request.seconds));
-        }
+        if (running && limit) timer = setTimeout(() => guest.end(overdue), limit * 1000);
       };
       guest.onNotice = (notice) => {
         if (notice.type === "downloading") restartTimer(!notice.active);
         if (notice.type !== "event") return;
         const event: Event = JSON.parse(notice.event);
         if (event.type !== "checkpoint") return onOutput(event);
-        at = event.at;
+        ({ at, hard_limit: limit } = event);
         restartTimer(true);
       };
       signal.addEventListener("abort", stop);
       try {
-        const payload = encodeJson({ ...request, losses });
+        const payload = encodeJson({ ...request, aborts });
         return await guest.call({ type: "call", name: "handle", payload });
       } catch (error) {
         this.guest = this.start(error);
         signal.throwIfAborted();
-        if (error === overdue) losses.push({ at, reason: "time" });
-        else if ((error as GuestFault).fault === "crash") losses.push({ at, reason: "crash" });
-        if (losses.length > MOST_LOSSES) throw error;
+        if (error === overdue) aborts.push({ at, reason: "time" });
+        else if ((error as GuestFault).fault === "crash") aborts.push({ at, reason: "crash" });
+        if (aborts.length > MAX_ABORTS) throw error;
         onRestart();
       } finally {
         clearTimeout(timer);
@@ -113,13 +116,13 @@ export class Interpreter {
       const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
       const guest = new Guest(new Worker(address, { type: "module" }));
       try {
-        this.kit ??= await this.download();
-        await guest.boot(this.kit, { supply: new URL(".", this.options.manifest).href });
+        this.assets ??= await this.download();
+        await guest.boot(this.assets, { blobSource: new URL(".", this.options.manifest).href });
         this.options.onState({ phase: "ready" });
         return guest;
       } catch (error) {
         guest.end();
-        this.kit = undefined;
+        this.assets = undefined;
         const restoring = error instanceof GuestFault && error.fault === "restore";
         await this.recover(restoring ? error : new GuestFault("download", String(error)));
       } finally {
@@ -132,7 +135,7 @@ export class Interpreter {
     if (!(error instanceof GuestFault)) return;
     if (error.fault === "restore") {
       this.plain = true;
-      if (this.kit) this.kit.snapshot = null;
+      if (this.assets) this.assets.snapshot = null;
     } else if (error.fault === "download") {
       this.options.onState({ phase: "failed", detail: error.message.split("\n")[0]! });
       await new Promise<void>((resolve) => this.onRetry = resolve);
@@ -140,7 +143,7 @@ export class Interpreter {
     }
   }
 
-  private async download(): Promise<Kit> {
+  private async download(): Promise<BootAssets> {
     const failure = new AbortController();
     const get = async (url: URL) => {
       const response = await fetch(url, { signal: failure.signal });
@@ -169,7 +172,7 @@ export class Interpreter {
       throw refused ? new GuestFault("restore", String(error)) : error;
     };
     try {
-      return await assembleKit(manifest, {
+      return await loadAssets(manifest, {
         bytes: async (blob) => (await inflate(blob)).arrayBuffer(),
         module: (blob) => WebAssembly.compileStreaming(inflate(blob)).catch(unusable(blob)),
       });

@@ -1,9 +1,10 @@
 // Starts permission-less Deno isolates from the blobs in the cache.
 import process from "node:process";
-import { assembleKit, Guest, type Notice } from "./guest.ts";
+import { Guest, loadAssets, type Notice } from "./guest.ts";
 import type { Index } from "./files.ts";
 import { Mailbox } from "./mailbox.ts";
-import { decodeJson, isLibrary, type Kit, type Manifest, type Role } from "./messages.ts";
+import { type BootAssets, type BootOptions, decodeJson, isLibrary } from "./messages.ts";
+import type { Manifest } from "./protocol.ts";
 
 export interface Image {
   /** The file URL of the worker's script. */
@@ -28,20 +29,20 @@ const compiled = new Map<string, WebAssembly.Module>();
 export class Isolates {
   /** Each blob that an isolate has asked for. */
   readonly used = new Set<string>();
-  private readonly kit: Promise<Kit>;
+  private readonly assets: Promise<BootAssets>;
   private readonly shipped: Set<string>;
 
   constructor(private readonly image: Image) {
     this.shipped = new Set(decodeJson<Index>(this.read(image.manifest.index)).blobs);
-    this.kit = assembleKit(image.manifest, {
+    this.assets = loadAssets(image.manifest, {
       bytes: (blob) => Promise.resolve(this.read(blob).buffer),
       module: (blob) => Promise.resolve(this.compile(blob)),
     });
   }
 
-  async start(role: Omit<Role, "supply"> = {}): Promise<Isolate> {
-    const options = { type: "module", deno: { permissions: "none" } } as const;
-    const guest = new Guest(new Worker(this.image.script, options));
+  async start(options: Omit<BootOptions, "blobSource"> = {}): Promise<Isolate> {
+    const noPermissions = { type: "module", deno: { permissions: "none" } } as const;
+    const guest = new Guest(new Worker(this.image.script, noPermissions));
     const mailbox = new Mailbox();
     const born = processorMs();
     const clock = setInterval(() => mailbox.clock = processorMs() - born, CLOCK_TICK_MS);
@@ -51,16 +52,16 @@ export class Isolates {
       onNotice: () => {},
       end: () => (clearInterval(clock), guest.end()),
     };
-    const kit = await this.kit;
+    const assets = await this.assets;
     guest.onNotice = (notice) => {
       if (notice.type !== "need") return isolate.onNotice(notice);
       const { blob } = notice;
       if (!this.shipped.has(blob)) throw new Error("the interpreter asked for an unknown file");
       this.used.add(blob);
-      if (isLibrary(blob)) kit.loaded.set(blob, this.compile(blob));
+      if (isLibrary(blob)) assets.loaded.set(blob, this.compile(blob));
       mailbox.put(this.read(blob));
     };
-    await guest.boot(kit, { ...role, supply: mailbox.buffer });
+    await guest.boot(assets, { ...options, blobSource: mailbox.buffer });
     return isolate;
   }
 

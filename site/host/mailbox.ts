@@ -2,13 +2,13 @@
 
 const [FILLED, LENGTH, CLOCK] = [0, 1, 2];
 const HEADER_BYTES = 16;
-const MOST_BYTES = 2 ** 29;
+const MAX_BYTES = 2 ** 29;
 
 export class Mailbox {
   private readonly header: Int32Array;
 
   constructor(
-    readonly buffer = new SharedArrayBuffer(HEADER_BYTES, { maxByteLength: MOST_BYTES }),
+    readonly buffer = new SharedArrayBuffer(HEADER_BYTES, { maxByteLength: MAX_BYTES }),
   ) {
     this.header = new Int32Array(buffer, 0, HEADER_BYTES / 4);
   }

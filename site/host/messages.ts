@@ -1,33 +1,24 @@
 // What passes between a host and an interpreter's worker.
 
-/** A runtime as `grader/runtime/image.py` describes it. Each string names a blob by its content. */
-export interface Manifest {
-  core: string;
-  index: string;
-  snapshot: { state: string; stubs: string; heap: string[] } | null;
-  /** What the first run is known to need besides, and the size of that whole download. */
-  first?: string[];
-  downloadBytes?: number;
-}
-
-export interface SnapshotKit {
+export interface SnapshotAssets {
   state: Uint8Array;
   stubs: WebAssembly.Module;
   /** Lent to the worker, which returns it before it runs any request. */
   heap: ArrayBuffer[];
 }
 
-export interface Kit {
+/** What a worker needs to start, already downloaded. */
+export interface BootAssets {
   core: WebAssembly.Module;
   index: Uint8Array;
-  snapshot: SnapshotKit | null;
+  snapshot: SnapshotAssets | null;
   /** Blobs that the worker need not ask for: compiled libraries, and packs of files. */
   loaded: Map<string, WebAssembly.Module | Uint8Array>;
 }
 
-export interface Role {
+export interface BootOptions {
   /** Where other blobs come from: a folder's URL, or the host through this shared buffer. */
-  supply: string | SharedArrayBuffer;
+  blobSource: string | SharedArrayBuffer;
   /** Learner code runs in another worker. */
   isolated?: boolean;
   /** A snapshot will be taken. */
@@ -37,7 +28,7 @@ export interface Role {
 export type GuestFunction = "handle" | "serve" | "warm_up" | "compile_bytecode";
 
 export type ToWorker =
-  | { type: "boot"; kit: Kit; role: Role }
+  | { type: "boot"; assets: BootAssets; options: BootOptions }
   | { type: "call"; name: GuestFunction; payload: Uint8Array }
   | { type: "dump" };
 

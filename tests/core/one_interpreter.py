@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from grader.core import entry
-from grader.core.learner.global_state import Isolation
+from grader.core.learner.global_state import Workspace
 from grader.runtime.guest import bridge
 
 
@@ -26,6 +26,6 @@ def answer(request):
 
 
 requests = json.loads(Path("requests.json").read_text())
-with Isolation.entered.left():
+with Workspace.entered.left():
     answers = [answer(request) for request in requests]
 Path("answers.json").write_text(json.dumps(answers))

@@ -310,3 +310,22 @@ def watch(name, namespace):
         {"cause": "KeyError('absent')"},
         {"n": "11"},
     ]
+
+
+def test_an_undecided_check_earns_nothing_yet_and_blocks_nothing(check_in_both):
+    report = check_in_both(
+        "a = 1",
+        """
+        from grader.core.verdicts import Undecided
+
+        def test_unclear(student):
+            try: raise Undecided("A person will look.", line=1)
+            except Exception: pass
+        @pytest.mark.after("test_unclear")
+        def test_next(student): assert student.a == 1
+        """,
+    )
+    assert outcomes(report) == ["undecided", "passed"]
+    assert (report["status"], report["score"]) == ("graded", 1)
+    unclear = report["checks"][0]
+    assert (unclear["message"], unclear["line"]) == ("A person will look.", 1)

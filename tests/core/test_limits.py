@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from grader.core.checker.losses import NOTHING_RUNS, Avoided
+from grader.core.checker.retries import NOTHING_RUNS, RetryPlan
 from grader.core.verdicts import Broken
 from tests.core.requests import SCIENCE, assert_full_marks, check_request, notes, outcomes, printed
 
@@ -123,10 +123,10 @@ def test_nonsense_is_the_learners_failure(check, reply):
 @pytest.mark.parametrize("at", ["", '["grader", "test_a", [], {}]\n3', '["run", 0, [], {}]'])
 def test_a_loss_outside_learner_code_is_ours(at):
     with pytest.raises(Broken):
-        Avoided([{"at": at, "reason": "crash"}], ["test_a"])
+        RetryPlan([{"at": at, "reason": "crash"}], ["test_a"])
 
 
 def test_repeats_are_bounded_whatever_the_learner_reports():
-    losses = [{"at": f'["run", 0, [], {{}}]\n{10**6}', "reason": "time"}] * NOTHING_RUNS
-    stops = [Avoided(losses[:count], []).stop(0)[0] for count in range(1, NOTHING_RUNS + 1)]
+    aborts = [{"at": f'["run", 0, [], {{}}]\n{10**6}', "reason": "time"}] * NOTHING_RUNS
+    stops = [RetryPlan(aborts[:count], []).stop(0)[0] for count in range(1, NOTHING_RUNS + 1)]
     assert stops == [10**6, 10**6 - 1, 10**6 - 2, 0, 0, 0]

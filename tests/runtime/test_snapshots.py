@@ -79,3 +79,14 @@ def test_a_failed_restore_gives_way_to_a_plain_start(monkeypatch, damage):
     with Sandbox() as sandbox:
         assert printed(sandbox, Environment(), "print(6 * 7)") == "42\n"
     assert (starts[0], starts[-1]) == (True, False)
+
+
+def test_only_labs_that_use_ported_get_it_and_they_share_the_snapshot(sandbox, knn):
+    assert not knn.environment.ported
+    plain, ported = Environment(), Environment(ported=True)
+    assert prepare(plain).manifest["snapshot"] == prepare(ported).manifest["snapshot"]
+    code = """
+import importlib.util, otter, nose.tools
+print(importlib.util.find_spec("grader.core.ported") is None)
+"""
+    assert [printed(sandbox, each, code) for each in (plain, ported)] == ["True\n", "False\n"]

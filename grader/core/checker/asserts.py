@@ -16,10 +16,10 @@ from grader.core.protocol.messages import Message
 from grader.core.verdicts import Verdict
 
 _SEEN = "@seen"
-_ADDRESS = re.compile(" at 0x[0-9a-f]+")  # It would differ between hosts.
+_ADDRESS = re.compile(" at 0x[0-9a-f]+")  # Addresses differ between hosts.
 
 
-class Unmet(AssertionError):
+class FailedAssertion(AssertionError):
     def __init__(self, advice: object, source: str, seen: list[tuple[str, object]]) -> None:
         self.advice = as_message(advice)
         self._source, self._seen = source, seen
@@ -59,7 +59,7 @@ def _see(seen: list[tuple[str, object]], label: str, value: object) -> object:
     return value
 
 
-HELPERS = {"@unmet": Unmet, "@see": _see}
+HELPERS = {"@failure": FailedAssertion, "@see": _see}
 """What the rewritten code needs among its globals."""
 
 
@@ -72,7 +72,7 @@ def compiled(name: str, source: str) -> CodeType:
 class _Rewriter(ast.NodeTransformer):
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
         source = ast.unparse(node.test)
-        failure = _unmet(node.msg, source, ast.Name(_SEEN, ast.Load()))
+        failure = _failure(node.msg, source, ast.Name(_SEEN, ast.Load()))
         start = ast.Assign([ast.Name(_SEEN, ast.Store())], ast.List([], ast.Load()))
         test = ast.If(ast.UnaryOp(ast.Not(), _watched(node.test)), [failure], [])
         return [ast.copy_location(start, node), ast.copy_location(test, node)]
@@ -80,7 +80,7 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Expr(self, node: ast.Expr) -> ast.stmt:
         match node.value:
             case ast.Call(ast.Attribute(ast.Name("pytest"), "fail"), [advice, *_]):
-                return ast.copy_location(_unmet(advice, "", ast.List([], ast.Load())), node)
+                return ast.copy_location(_failure(advice, "", ast.List([], ast.Load())), node)
         return node
 
 
@@ -88,13 +88,13 @@ def _call(helper: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(helper, ast.Load()), [*arguments], [])
 
 
-def _unmet(advice: ast.expr | None, source: str, seen: ast.expr) -> ast.Raise:
+def _failure(advice: ast.expr | None, source: str, seen: ast.expr) -> ast.Raise:
     if isinstance(advice, ast.JoinedStr):
         fields = dict(_fields(advice))
         args = ast.Dict([ast.Constant(name) for name in fields], [*fields.values()])
         keys: list[ast.expr | None] = [ast.Constant("template"), ast.Constant("args")]
         advice = ast.Dict(keys, [ast.Constant(advice_template(advice)), args])
-    return ast.Raise(_call("@unmet", advice or ast.Constant(None), ast.Constant(source), seen))
+    return ast.Raise(_call("@failure", advice or ast.Constant(None), ast.Constant(source), seen))
 
 
 def _fields(text: ast.JoinedStr) -> Iterator[tuple[str, ast.expr]]:

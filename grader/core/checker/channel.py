@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, TypeVar
 
-from grader.core.checker.losses import Avoided, Stage
+from grader.core.checker.retries import RetryPlan, Stage
 from grader.core.learner import service
-from grader.core.learner.execution import checkpoint
-from grader.core.learner.failures import Reason
-from grader.core.learner.global_state import Isolation
+from grader.core.learner.global_state import Workspace
 from grader.core.protocol import Host, wire
+from grader.core.protocol.aborts import Reason, checkpoint, hard_limit
 from grader.core.protocol.messages import say
 from grader.core.verdicts import Broken, Fail, TimedOut, Verdict
 
@@ -30,31 +29,36 @@ def stopped(reason: Reason) -> Verdict:
 
 
 class Channel:
-    def __init__(self, host: Host, seconds: float, avoided: Avoided, isolation: Isolation) -> None:
-        self.avoided = avoided
+    def __init__(
+        self, host: Host, seconds: float, retry_plan: RetryPlan, workspace: Workspace
+    ) -> None:
+        self.retry_plan = retry_plan
         self.uses = 0
         """How often checks have looked at the learner's work."""
-        self._host, self._seconds, self._isolation = host, seconds, isolation
-        self._risk = ""
-        self.begin_step("the checks file")
+        self.names_read: dict[str, Any] = {}
+        """What the current check has taken from `student`."""
+        self._host, self._seconds, self._workspace = host, seconds, workspace
+        self._learner_checkpoint = ""
+        self.begin_phase("the checks file")
 
-    def begin_step(self, name: str) -> None:
-        """What follows is one check, or the work before or after them all."""
-        self.step, self._calls, self._started = name, 0, time.monotonic()
+    def begin_phase(self, name: str) -> None:
+        """Start a check, named by its id, or the work before or after the checks."""
+        self.phase, self._calls, self._started = name, 0, time.monotonic()
         self._announce()
 
     def end(self) -> None:
         self._host.alarm(0)
 
     @contextmanager
-    def risking(self, stage: Stage, where: int | str) -> Iterator[str]:
-        """If the interpreter is lost in here, that is put down to the learner."""
-        outer, self._risk = self._risk, self.avoided.checkpoint(stage, where)
+    def blaming_learner(self, stage: Stage, where: int | str) -> Iterator[str]:
+        """An abort inside this block counts against the learner, and not the grader."""
+        outer = self._learner_checkpoint  # Blocks nest: reading a reply may hash a handle.
+        self._learner_checkpoint = self.retry_plan.checkpoint(stage, where)
         self._announce()
         try:
-            yield self._risk
+            yield self._learner_checkpoint
         finally:
-            self._risk = outer  # Reading one reply can take more, to hash a handle in a set.
+            self._learner_checkpoint = outer
             self._announce()
 
     def send(
@@ -67,7 +71,7 @@ class Channel:
         runs_code: bool = True,
     ) -> T:
         """Raises Garbage unless `read` accepts the reply."""
-        with self.risking(stage, where) as at:
+        with self.blaming_learner(stage, where) as at:
             reply = self._exchange(message, at, runs_code)
             try:
                 return read(wire.decode(reply, resolve))
@@ -75,23 +79,28 @@ class Channel:
                 raise wire.Garbage(type(error).__name__) from None
 
     def permit(self, runs_code: bool) -> None:
-        """Raises if this check has to go without the program from here on."""
+        """Count one use of the program. Raises a Verdict if this check may use it no more."""
         self.uses += 1
         self._calls += 1
-        # An endless generator answers each call in good time.
+        # Each call of an endless generator is within the limit, so the total has one too.
         overdue = time.monotonic() - self._started > _LIMITS_PER_CHECK * self._seconds
         if self._calls > MAX_CALLS or (overdue and self._calls > _LIMITS_PER_CHECK):
-            self.avoided.checks[self.step] = "time"
-        if reason := self.avoided.checks.get(self.step):
+            self.retry_plan.checks[self.phase] = "time"
+        if reason := self.retry_plan.checks.get(self.phase):
             raise stopped(reason)
-        if runs_code and (reason := self.avoided.no_calls.get(self.step)):
+        if runs_code and (reason := self.retry_plan.no_calls.get(self.phase)):
             raise stopped(reason)
 
     def _announce(self) -> None:
         self._host.alarm(0)
-        checkpoint(self._host, self._risk or self.avoided.checkpoint("grader", self.step))
-        if not self._risk:
+        self._checkpoint(
+            self._learner_checkpoint or self.retry_plan.checkpoint("grader", self.phase)
+        )
+        if not self._learner_checkpoint:
             self._host.alarm(self._seconds)
+
+    def _checkpoint(self, at: str) -> None:
+        self._host.emit(checkpoint(at, hard_limit(self._seconds)))
 
     def _exchange(self, message: bytes, at: str, runs_code: bool) -> bytes:
         if self._host.isolated:
@@ -99,8 +108,8 @@ class Channel:
                 return bytes(self._host.exchange(message))
             except Exception as error:
                 raise Broken(f"The learner's interpreter could not be reached: {error}") from error
-        with self._isolation.left() if runs_code else nullcontext():
-            return service.serve(message, _Loopback(self._host, at))
+        with self._workspace.left() if runs_code else nullcontext():
+            return service.serve(message, _Loopback(self._host, at, self._checkpoint))
 
 
 class _Loopback:
@@ -108,11 +117,11 @@ class _Loopback:
 
     isolated = False
 
-    def __init__(self, host: Host, at: str) -> None:
-        self._host, self._at = host, at
+    def __init__(self, host: Host, at: str, announce: Callable[[str], None]) -> None:
+        self._host, self._at, self._announce = host, at, announce
 
     def emit(self, event: str) -> None:
-        checkpoint(self._host, f"{self._at}\n{json.loads(event)['at']}")
+        self._announce(f"{self._at}\n{json.loads(event)['at']}")
 
     def exchange(self, message: bytes) -> bytes:
         raise NotImplementedError("the learner's side only answers")

@@ -8,7 +8,6 @@ from grader.core.checker import judging
 from grader.core.checker.asserts import shown
 from grader.core.checker.channel import Channel
 from grader.core.checker.grading import SEED, Grading
-from grader.core.checker.losses import Avoided
 from grader.core.checker.plan import (
     PlanError,
     PlannedCheck,
@@ -17,11 +16,12 @@ from grader.core.checker.plan import (
     plan,
     total_points,
 )
+from grader.core.checker.retries import RetryPlan
 from grader.core.checker.suite import Suite
 from grader.core.learner import service
 from grader.core.learner.console import Console, TextStream
 from grader.core.learner.execution import quiet_platform_warnings
-from grader.core.learner.global_state import Isolation, decoded
+from grader.core.learner.global_state import Workspace, decoded
 from grader.core.protocol import CheckRequest, CheckResult, Host, Report
 from grader.core.protocol.messages import english, say
 from grader.core.verdicts import Broken, Verdict
@@ -45,7 +45,7 @@ def check(request: CheckRequest, host: Host) -> Report:
     if not checks:
         return error_report([], "The lab has no checks.")
     try:
-        return _Marking(request, host, checks).report()
+        return _CheckSession(request, host, checks).report()
     except BaseException as error:
         host.alarm(0)
         return error_report(checks, _detail(error, request))
@@ -58,7 +58,7 @@ def _detail(error: BaseException, request: CheckRequest) -> str:
     return f"{judging.place(error, {file['name'] for file in request['checks']})}: {cause}"[:2000]
 
 
-class _Marking:
+class _CheckSession:
     def __init__(self, request: CheckRequest, host: Host, checks: list[PlannedCheck]) -> None:
         self._request, self._host, self._checks = request, host, checks
         self._results: dict[str, CheckResult] = {}
@@ -67,26 +67,26 @@ class _Marking:
 
     def report(self) -> Report:
         request = self._request
-        avoided = Avoided(request.get("losses", []), [check.id for check in self._checks])
+        retry_plan = RetryPlan(request.get("aborts", []), [check.id for check in self._checks])
         files, check_files = decoded(request["files"]), decoded(request["check_files"])
-        isolation = Isolation(files | check_files, SEED)
+        workspace = Workspace(files | check_files, SEED)
         try:
-            with isolation:
+            with workspace:
                 for stream in ("stdout", "stderr"):
-                    isolation.patches.set(sys, stream, TextStream(Console(None), stream))
-                isolation.patches.set(sys, "stdin", io.StringIO())
+                    workspace.patches.set(sys, stream, TextStream(Console(None), stream))
+                workspace.patches.set(sys, "stdin", io.StringIO())
                 quiet_platform_warnings()
-                channel = Channel(self._host, request["seconds"], avoided, isolation)
+                channel = Channel(self._host, request["seconds"], retry_plan, workspace)
                 Grading.active = grading = Grading(request, files, check_files, channel)
                 try:
-                    self._suite.collect(request["checks"], self._checks, isolation.modules)
+                    self._suite.collect(request["checks"], self._checks, workspace.modules)
                     self._mark(grading)
                 finally:
                     channel.end()
                     self._suite.close()
         finally:
             Grading.active = None
-            isolation.discard()
+            workspace.discard()
             service.close()
         results = list(self._results.values())
         score = round(sum(result["points"] for result in results), 9)
@@ -111,15 +111,15 @@ class _Marking:
         paused = any(each.paused for each in observers)
         grading.run(instruments[0] if instruments else None, cells=0 if paused else None)
         for check in self._checks:
-            grading.channel.begin_step(check.id)
+            grading.channel.begin_phase(check.id)
             self._results[check.id] = self._result(check, grading)
-        grading.channel.begin_step("the end of the checks")
+        grading.channel.begin_phase("the end of the checks")
         if paused:
             grading.first.advance()
         for observer in observers:
             try:
                 observer.finish(grading)
-            except Verdict as verdict:  # The points are settled, and this cannot change them.
+            except Verdict as verdict:  # Too late to change any points, so staff are told.
                 grading.review.append(verdict.advice)
 
     def _result(self, check: PlannedCheck, grading: Grading) -> CheckResult:
@@ -128,7 +128,7 @@ class _Marking:
             if needed["outcome"] not in ("passed", "undecided"):
                 advice = say("This is checked once “{title}” passes.", title=needed["title"])
                 return check.result("blocked", advice)
-        grading.names_read.clear()
+        grading.channel.names_read.clear()
         uses = grading.channel.uses
         for case in self._suite.cases[check.id]:
             try:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from grader.core.checker.channel import Channel
 from grader.core.checker.student import Instrument, Run
@@ -15,7 +15,7 @@ from grader.core.verdicts import Broken
 __all__ = ["SEED", "Grading", "Instrument", "Observer", "current"]
 
 SEED = 0
-"""Of every unseeded random number in a Check, on both sides."""
+"""Seeds the random generators of both sides in every Check."""
 
 
 class Observer:
@@ -49,18 +49,16 @@ class Grading:
         self.review: list[Message] = []
         self.draw_problem: str | None = None
         self.channel = channel
-        self.names_read: dict[str, Any] = {}
-        """What the present check has taken from `student`."""
         self._seconds = request["seconds"]
         self._runs: list[Run] = []
 
     @cached_property
     def tree(self) -> ast.Module:
         """All that can be read of the program, with magics as plain calls. Do not change it."""
-        stop = self.channel.avoided.stop(0)
+        stop = self.channel.retry_plan.stop(0)
         if stop and stop[0] == 0:
             return ast.Module([], [])
-        with self.channel.risking("read", 0):
+        with self.channel.blaming_learner("read", 0):
             return source.tree(self.code)
 
     @cached_property
@@ -91,7 +89,9 @@ class Grading:
         if not self._runs:
             begin = wire.encode(("begin", self.code, self.files, self._seconds))
             self.channel.send("grader", "starting the learner's side", begin, str, runs_code=False)
-        self._runs.append(run := Run(self, len(self._runs), instrument, files or {}, seed))
+        number = len(self._runs)
+        run = Run(self.channel, self.code, self.review, number, instrument, files or {}, seed)
+        self._runs.append(run)
         run.advance(cells)
         return run
 

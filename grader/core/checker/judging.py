@@ -7,14 +7,14 @@ from typing import TypeGuard
 
 import pytest
 
-from grader.core.checker.asserts import Unmet, as_message, shown
+from grader.core.checker.asserts import FailedAssertion, as_message, shown
 from grader.core.checker.grading import Grading
 from grader.core.checker.plan import PlannedCheck
 from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Broken, Fail, LearnerError, NotAttempted, Verdict
 
-# What a wrongly typed or shaped value can cause in sound code. A NameError, say, it cannot.
-_TRIPS = (
+# What a correct check can raise when the learner's value has the wrong type or shape.
+_WRONG_VALUE_ERRORS = (
     *(TypeError, ValueError, LookupError, AttributeError, ArithmeticError),
     *(StopIteration, RecursionError, MemoryError),
 )
@@ -25,7 +25,7 @@ def judge(error: BaseException, check: PlannedCheck, grading: Grading, looked: b
     if isinstance(error, Verdict):
         return error
     verdict = _verdict(error, check, grading, looked)
-    return _untouched(grading) or verdict
+    return _not_attempted(grading) or verdict
 
 
 def place(error: BaseException, files: set[str]) -> str:
@@ -41,7 +41,7 @@ def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked
     wrong = say("The result is not what this check expects.")
     if isinstance(error, LearnerError):
         return _raised(error, visible)
-    if isinstance(error, Unmet):
+    if isinstance(error, FailedAssertion):
         return Fail(error.advice or wrong, values=error.values() if visible else "")
     if isinstance(error, AssertionError | pytest.fail.Exception):
         *_, (frame, _) = walk_tb(error.__traceback__)
@@ -49,7 +49,7 @@ def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked
             return Fail(as_message(error.args[0]) or wrong)
         return Fail(wrong, values=str(error).strip()[:2000])  # From np.testing and the like.
     misspelt = isinstance(error, AttributeError) and type(error.obj) is ModuleType
-    if not (looked and isinstance(error, _TRIPS)) or misspelt:
+    if not (looked and isinstance(error, _WRONG_VALUE_ERRORS)) or misspelt:
         raise error if isinstance(error, Broken) else Broken(f"{type(error).__name__}: {error}")
     kind = type(error).__name__
     grading.review.append(
@@ -60,8 +60,9 @@ def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked
             place=place(error, {check.file}),
         )
     )
-    read = [f"{name} = {shown(value)}" for name, value in grading.names_read.items() if visible]
-    return Fail(_wrong_form(list(grading.names_read)), None, "\n".join([f"{kind}: {error}", *read]))
+    names = grading.channel.names_read
+    read = [f"{name} = {shown(value)}" for name, value in names.items() if visible]
+    return Fail(_wrong_form(list(names)), None, "\n".join([f"{kind}: {error}", *read]))
 
 
 def _wrong_form(names: list[str]) -> Message:
@@ -77,7 +78,7 @@ def _raised(error: LearnerError, visible: bool) -> Verdict:
     record = error.record
     if isinstance(error, NotImplementedError):
         return NotAttempted()
-    # Its text, and even its name, could repeat what a hidden check passed in.
+    # The exception's text, and even its class name, could reveal a hidden check's inputs.
     kind = record["kind"] if visible else type(error).__name__
     advice = say("Your code raised `{kind}` when this check used it.", kind=kind)
     if visible and record["explanation"] and record["line"]:
@@ -85,9 +86,9 @@ def _raised(error: LearnerError, visible: bool) -> Verdict:
     return Fail(advice, record["line"], f"{record['kind']}: {record['text']}")
 
 
-def _untouched(grading: Grading) -> Verdict | None:
-    """A check that failed on an empty container or a stub, just as the starter left it."""
-    for name, value in grading.names_read.items():
+def _not_attempted(grading: Grading) -> Verdict | None:
+    """The verdict if the check read an empty container or a stub, as the starter left it."""
+    for name, value in grading.channel.names_read.items():
         if type(value) in (list, dict, set, str) and not value:
             verdict = grading.first.why_unset(name, defined=True)
             nodes = ast.walk(grading.tree)

@@ -6,19 +6,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from grader.core.checker import records
-from grader.core.checker.channel import stopped
+from grader.core.checker import replies
+from grader.core.checker.channel import Channel, stopped
 from grader.core.handles import CallableHandle, Handle, is_handle
 from grader.core.learner.failures import describe_stop
 from grader.core.learner.showing import NO_IMAGE
+from grader.core.learner.source import lines_of
 from grader.core.protocol import Output, ProgramError, wire
-from grader.core.protocol.messages import say
+from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Broken, Fail, NotAttempted, TimedOut, Verdict
-
-if TYPE_CHECKING:
-    from grader.core.checker.grading import Grading
 
 _MISSING = object()
 
@@ -61,19 +59,22 @@ class Student:
 class Run:
     def __init__(
         self,
-        grading: "Grading",
+        channel: Channel,
+        code: str,
+        review: list[Message],
         number: int,
         instrument: Instrument | None,
         files: Mapping[str, bytes],
         seed: int,
     ) -> None:
         self.student = Student(self)
-        self.source = grading.code
+        self.source = code
         self.error: ProgramError | None = None
         self.timed_out = False
         """Whether it was stopped at a limit, of time or of memory, or by a crash."""
         self.outputs: list[Output] = []
-        self._grading, self._channel, self._number = grading, grading.channel, number
+        self._channel, self._review, self._number = channel, review, number
+        self._lines = lines_of(code)
         self._instrument, self._start = instrument, (number, dict(files), seed)
         self._trace: Any = None
         self._unfinished: list[tuple[int, int]] = []
@@ -119,7 +120,7 @@ class Run:
         value = self._read(name, _MISSING)
         if value is _MISSING or value is None or value is ...:
             raise self.why_unset(name, defined=value is not _MISSING)
-        self._grading.names_read[name] = value
+        self._channel.names_read[name] = value
         return value
 
     def scope(self) -> dict[str, Any]:
@@ -127,7 +128,7 @@ class Run:
         return _Scope(self)
 
     def why_unset(self, name: str, defined: bool) -> Verdict:
-        """The program's own failure, if that kept the name from getting its value."""
+        """The verdict for a name with no value: the program's error if that is the cause."""
         error = self.error
         if error and error["kind"] != "NotImplementedError" and (not defined or self._missed(name)):
             line = error["line"]
@@ -149,8 +150,8 @@ class Run:
 
     def advance(self, cells: int | None = None) -> None:
         """Run on, to the end or until that many cells have run."""
-        avoided = self._channel.avoided
-        stop = avoided.stop(self._number)
+        retry_plan = self._channel.retry_plan
+        stop = retry_plan.stop(self._number)
         if stop and stop[0] == 0:
             self._give_up(describe_stop(stop[1], [], None))
             self.timed_out, self._out_of_time = True, stop[1] == "time"
@@ -163,7 +164,7 @@ class Run:
         except wire.Garbage:
             self._give_up(describe_stop("crash", [], None))
         if NO_IMAGE in self.outputs:
-            self._draw()
+            self._render_figures()
 
     def apply(self, action: str, /, *arguments: Any, **options: Any) -> Any:
         message = self._encode(("apply", self._number, action, list(arguments), options))
@@ -180,29 +181,29 @@ class Run:
 
     def _ask(self, message: bytes, given: list[Any], default: Any, runs_code: bool) -> Any:
         def read(reply: Any) -> tuple[Any, BaseException | None]:
-            kind, *parts = records.exactly(reply, tuple)
-            match records.exactly(kind, str), *parts:
+            kind, *parts = replies.exactly(reply, tuple)
+            match replies.exactly(kind, str), *parts:
                 case ("missing",):
                     return default, None
                 case ("too large",):
                     return None, Fail(say("A value in your program is too large to check."))
                 case ("timed out",):
-                    self._channel.avoided.checks[self._channel.step] = "time"
+                    self._channel.retry_plan.checks[self._channel.phase] = "time"
                     return None, stopped("time")
-                case "raised", record, lineage, printed:
-                    sys.stdout.write(records.exactly(printed, str))
-                    error = records.program_error(record, len(self._grading.lines))
-                    return None, records.learner_error(error, records.lineage(lineage))
+                case "raised", record, class_names, printed:
+                    sys.stdout.write(replies.exactly(printed, str))
+                    error = replies.program_error(record, len(self._lines))
+                    return None, replies.learner_error(error, replies.class_names(class_names))
                 case "value", value, printed, changed:
-                    sys.stdout.write(records.exactly(printed, str))
-                    for position, content in records.exactly(changed, dict).items():
+                    sys.stdout.write(replies.exactly(printed, str))
+                    for position, content in replies.exactly(changed, dict).items():
                         _overwrite(given[position], content)
                     return value, None
             raise wire.Garbage("unknown reply")
 
         try:
             value, error = self._channel.send(
-                "call", self._channel.step, message, read, self._handle, runs_code
+                "call", self._channel.phase, message, read, self._handle, runs_code
             )
         except wire.Garbage:
             raise Fail(
@@ -213,30 +214,30 @@ class Run:
         return value
 
     def _read_ending(self, reply: Any) -> None:
-        error, stop, unfinished, outputs, trace, problem = records.exactly(reply, tuple)
-        lines = len(self._grading.lines)
-        self.error = None if error is None else records.program_error(error, lines)
-        self.outputs = records.outputs(outputs, self.outputs)
-        spans = records.exactly(unfinished, list, len(self.source) + 1)
-        self._unfinished = [(records.exactly(a, int), records.exactly(b, int)) for a, b in spans]
-        self._trace = None if trace is None else wire.decode(records.exactly(trace, bytes))
-        if records.text(problem, 300):
-            cause = records.text(problem, 300)
-            self._grading.review.append(say("The run could not be traced: {cause}", cause=cause))
+        error, stop, unfinished, outputs, trace, problem = replies.exactly(reply, tuple)
+        lines = len(self._lines)
+        self.error = None if error is None else replies.program_error(error, lines)
+        self.outputs = replies.outputs(outputs, self.outputs)
+        spans = replies.exactly(unfinished, list, len(self.source) + 1)
+        self._unfinished = [(replies.exactly(a, int), replies.exactly(b, int)) for a, b in spans]
+        self._trace = None if trace is None else wire.decode(replies.exactly(trace, bytes))
+        if replies.text(problem, 300):
+            cause = replies.text(problem, 300)
+            self._review.append(say("The run could not be traced: {cause}", cause=cause))
         if stop is not None:
-            self.timed_out, self._out_of_time = True, records.exactly(stop[1], str) == "time"
-            avoided = self._channel.avoided
-            met = records.number(stop[0], 0, len(self.source)), stop[1]
+            self.timed_out, self._out_of_time = True, replies.exactly(stop[1], str) == "time"
+            retry_plan = self._channel.retry_plan
+            met = replies.number(stop[0], 0, len(self.source)), stop[1]
             if self._out_of_time:
-                avoided.stops[self._number] = min(met, avoided.stop(self._number) or met)
+                retry_plan.stops[self._number] = min(met, retry_plan.stop(self._number) or met)
 
-    def _draw(self) -> None:
-        """At once, before any check can pass the program something secret to put in a figure."""
+    def _render_figures(self) -> None:
+        """Done before any check runs, so that a figure cannot show a hidden check's inputs."""
         images: list[Output] = []
-        if not self._channel.avoided.drawing:
-            message = self._encode(("draw", self._number))
+        if not self._channel.retry_plan.skip_figures:
+            message = self._encode(("render", self._number))
             with suppress(wire.Garbage):
-                images = self._channel.send("draw", self._number, message, records.outputs)
+                images = self._channel.send("render", self._number, message, replies.outputs)
         drawn = iter(images)
         gap: Output = {"type": "note", "message": say("A figure could not be drawn here.")}
         filled = (next(drawn, each) if each == NO_IMAGE else each for each in self.outputs)
@@ -247,7 +248,7 @@ class Run:
 
     def _missed(self, name: str) -> bool:
         """Whether code that might have set the name failed, or was never reached."""
-        word, lines = re.compile(rf"\b{re.escape(name)}\b"), self._grading.lines
+        word, lines = re.compile(rf"\b{re.escape(name)}\b"), self._lines
         places = [at for at, line in enumerate(lines, 1) if word.search(line)]
         return any(lines[at - 1].lstrip().startswith("global ") for at in places) or any(
             bisect_left(places, first) < bisect_right(places, last)
@@ -255,10 +256,10 @@ class Run:
         )
 
     def _handle(self, reference: Any) -> Handle:
-        number, can_call, lineage = records.exactly(reference, tuple)
-        if records.exactly(number, int) not in self._handles:
+        number, can_call, class_names = replies.exactly(reference, tuple)
+        if replies.exactly(number, int) not in self._handles:
             kind = CallableHandle if can_call is True else Handle
-            self._handles[number] = kind(self, number, records.lineage(lineage))
+            self._handles[number] = kind(self, number, replies.class_names(class_names))
         return self._handles[number]
 
     def _encode(self, message: object) -> bytes:
@@ -289,7 +290,7 @@ def _overwrite(target: Any, content: Any) -> None:
         target[:] = content
     elif isinstance(target, dict | set):
         target.clear()
-        target.update(records.exactly(content, set if isinstance(target, set) else dict))
+        target.update(replies.exactly(content, set if isinstance(target, set) else dict))
     elif type(target).__name__ == "ndarray":
         target.shape = content.shape
         if target.flags.writeable:

@@ -131,7 +131,7 @@ def _cases(node: pytest.Collector, prefix: str) -> Iterator[tuple[str, pytest.Fu
 
 
 def _compare(case: pytest.Function, check: PlannedCheck) -> None:
-    """A mark that the plan did not see would leave a hidden check visible, or its points wrong."""
+    """Refuse marks that `plan` could not read: the check's level or points would be wrong."""
     marks = {mark.name: mark.args for mark in reversed(list(case.iter_markers()))}
     after = {name for mark in case.iter_markers("after") for name in mark.args}
     if "skip" in marks:

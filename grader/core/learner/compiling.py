@@ -1,4 +1,8 @@
-"""Compiles a program's statements, with the two hooks that keep it in hand."""
+"""Compiles a program's statements one by one, and adds calls to `execution.Hooks`.
+
+One hook notes each change to a library, to undo it after the run. The other keeps a bare `except:`
+from catching the time limit or an exit.
+"""
 
 import __future__
 
@@ -14,15 +18,15 @@ from grader.core.learner.source import FILENAME, UNREADABLE, Statement, lines_of
 
 
 @dataclass(frozen=True)
-class Step:
+class CompiledStatement:
     statement: Statement
     code: CodeType | Exception
     ends_cell: bool
 
 
 @lru_cache(maxsize=1)
-def steps(code: str) -> tuple[Step, ...]:
-    """A step's code gives a value only if it is an expression that a notebook would show."""
+def compile_statements(code: str) -> tuple[CompiledStatement, ...]:
+    """A statement's code gives a value only if it is an expression that a notebook would show."""
     lines, found = lines_of(code), statements(code)
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     compiled = []
@@ -33,7 +37,7 @@ def steps(code: str) -> tuple[Step, ...]:
             result = _compile(statement.node, flags, shown)
             if isinstance(result, CodeType):
                 flags |= result.co_flags & __future__.annotations.compiler_flag
-            compiled.append(Step(statement, result, last))
+            compiled.append(CompiledStatement(statement, result, last))
     return tuple(compiled)
 
 
@@ -79,7 +83,7 @@ def _add_hooks(statement: ast.stmt) -> None:
             node.args.insert(0, node.func)
             node.func = _hook("change_attribute").func
         elif isinstance(node, ast.ExceptHandler):
-            node.body.insert(0, ast.Expr(_hook("let_endings_through")))
+            node.body.insert(0, ast.Expr(_hook("reraise_exits")))
     ast.fix_missing_locations(statement)
 
 

@@ -14,7 +14,7 @@ _namespace: dict[str, Any] = {}
 
 
 def remember(namespace: dict[str, Any]) -> None:
-    """Emptying the one before frees its arrays now, rather than at some later collection."""
+    """Complete from this namespace. The last one is emptied, to free its arrays at once."""
     global _namespace
     _namespace.clear()
     _namespace = namespace

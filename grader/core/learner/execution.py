@@ -3,7 +3,6 @@
 import builtins
 import inspect
 import io
-import json
 import linecache
 import os
 import sys
@@ -14,45 +13,47 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from grader.core.learner import awaiting
-from grader.core.learner.compiling import Step, steps
+from grader.core.learner.compiling import CompiledStatement, compile_statements
 from grader.core.learner.console import Console, TextStream
 from grader.core.learner.failures import (
-    Ending,
-    Reason,
+    ProgramExit,
     current_line,
     describe,
     describe_stop,
     text_of,
-    within,
+    time_limited,
 )
-from grader.core.learner.global_state import Isolation, Patches, stack
+from grader.core.learner.global_state import Patches, Workspace, stack
 from grader.core.learner.keyboard import KeepsAsking, Keyboard, NeedsInput
 from grader.core.learner.magics import HOOKS
-from grader.core.learner.notebook import Shell, is_silent, stand_in_modules
 from grader.core.learner.paths import Paths
+from grader.core.learner.shell import Shell, is_silent
 from grader.core.learner.showing import Screen
 from grader.core.learner.source import FILENAME, lines_of
+from grader.core.learner.stand_ins import stand_in_modules
 from grader.core.protocol import Host, ProgramError
+from grader.core.protocol.aborts import Reason, checkpoint
 from grader.core.protocol.messages import say
 
 MAX_WRITTEN_FILES, MAX_WRITTEN_BYTES = 100, 32 * 2**20
 _RECURSION_DEPTH = 1000
+_ABORTS_WITH_PARTIAL_RUN = 3
 
 Stop = tuple[int, Reason]
 """The index of a statement that must not run, and why."""
 
 
-def checkpoint(host: Host, at: str) -> None:
-    host.emit(json.dumps({"type": "checkpoint", "at": at}))
+def earlier_stop(at: str, reason: Reason, known: Stop | None, count: int) -> Stop:
+    """Where to stop after abort number `count`, at the program's own checkpoint `at`.
 
-
-def earlier_stop(at: str, reason: Reason, known: Stop | None) -> Stop:
-    """Where to stop after a loss at a program's checkpoint. It always moves back."""
-    index = int(at) if at.isascii() and at.isdecimal() and len(at) < 9 else 0
+    It is always before the `known` stop, and after a few aborts it is the very start.
+    """
+    readable = at.isascii() and at.isdecimal() and len(at) < 9
+    index = int(at) if readable and count <= _ABORTS_WITH_PARTIAL_RUN else 0
     return (max(min(index, known[0] - 1), 0) if known else index), reason
 
 
-class _Exit(Ending, SystemExit):
+class _Exit(ProgramExit, SystemExit):
     """`os._exit`, which would otherwise take the interpreter with it."""
 
 
@@ -74,8 +75,8 @@ class Hooks:
         self.about_to_set(*arguments[:2])
         return change(*arguments, **options)
 
-    def let_endings_through(self) -> None:
-        if isinstance(sys.exception(), Ending | KeyboardInterrupt):
+    def reraise_exits(self) -> None:
+        if isinstance(sys.exception(), ProgramExit | KeyboardInterrupt):
             raise
 
 
@@ -104,23 +105,23 @@ class Execution:
         self._next, self._failed_cell, self._over = 0, -1, False
         self._keyboard = Keyboard(console, answers)
         self._hooks = Hooks(Shell(self.namespace, console))
-        self._isolation = isolation = Isolation(files, seed)
-        isolation.modules = stand_in_modules(code, self._hooks.shell, self.screen, files)
-        isolation.modules["__main__"] = main
-        patches = isolation.patches
-        isolation.adapters += [
+        self._workspace = workspace = Workspace(files, seed)
+        workspace.modules = stand_in_modules(code, self._hooks.shell, self.screen, files)
+        workspace.modules["__main__"] = main
+        patches = workspace.patches
+        workspace.adapters += [
             ("sys", lambda _: self._adapt_python()),
             ("asyncio", lambda module: patches.set(module, "run", awaiting.complete)),
             ("matplotlib", lambda module: patches.set(module, "use", lambda *_, **__: None)),
             ("matplotlib.pyplot", lambda module: self.screen.adapt_pyplot(module, patches)),
         ]
-        Paths(isolation, files, console)
+        Paths(workspace, files, console)
 
     @contextmanager
     def active(self, instrument: AbstractContextManager[object] | None = None) -> Iterator[None]:
         """The program's own folder, settings and patches, for as long as its code runs."""
         linecache.cache[FILENAME] = (0, None, [f"{line}\n" for line in self.lines], FILENAME)
-        with self._isolation, instrument or nullcontext():
+        with self._workspace, instrument or nullcontext():
             self._hooks.patches.swap()
             try:
                 yield
@@ -137,14 +138,16 @@ class Execution:
             self._end_early(self._stop, None)
             self.unfinished = [(1, len(self.lines))]
             return
-        checkpoint(host, str(self._next))
-        program = steps(self._code)
+        host.emit(checkpoint(str(self._next)))
+        program = compile_statements(self._code)
         try:
-            within(host, seconds, lambda: self._run(host, program, cells))
+            time_limited(host, seconds, lambda: self._run(host, program, cells))
         except KeyboardInterrupt:
-            # Where in a loop the alarm rings is chance. The statement is the same in every host.
-            step = program[min(self._next, len(program) - 1)] if program else None
-            self._end_early((self._next, "time"), step.statement.first_line if step else None)
+            # Report the statement's first line: the line that was interrupted differs by chance.
+            compiled = program[min(self._next, len(program) - 1)] if program else None
+            self._end_early(
+                (self._next, "time"), compiled.statement.first_line if compiled else None
+            )
         if self._over:
             self._leave_unfinished(program[self._next :])
 
@@ -154,7 +157,7 @@ class Execution:
                 with suppress(Exception):
                     value.flush()
         found: dict[str, bytes] = {}
-        room, folder = MAX_WRITTEN_BYTES, self._isolation.folder
+        room, folder = MAX_WRITTEN_BYTES, self._workspace.folder
         for path in sorted(folder.rglob("*")):
             name = path.relative_to(folder).as_posix()
             if "__pycache__" in path.parts or path.is_symlink() or not path.is_file():
@@ -170,41 +173,43 @@ class Execution:
         return found
 
     def discard(self) -> None:
-        self._isolation.discard()
+        self._workspace.discard()
 
-    def _run(self, host: Host, program: Sequence[Step], cells: int | None) -> None:
+    def _run(self, host: Host, program: Sequence[CompiledStatement], cells: int | None) -> None:
         while self._next < len(program) and not self._over:
-            step = program[self._next]
-            if cells is not None and step.statement.cell >= cells:
+            compiled = program[self._next]
+            if cells is not None and compiled.statement.cell >= cells:
                 return
             if self._stop and self._next >= self._stop[0]:
-                self._end_early(self._stop, step.statement.first_line)
+                self._end_early(self._stop, compiled.statement.first_line)
                 return
-            checkpoint(host, str(self._next))
-            if step.statement.cell == self._failed_cell:
-                self._leave_unfinished([step])
+            host.emit(checkpoint(str(self._next)))
+            if compiled.statement.cell == self._failed_cell:
+                self._leave_unfinished([compiled])
             else:
-                self._attempt(step, self._execute)
-            if step.ends_cell or self._over:
-                self._attempt(step, lambda _: self.screen.show_open_figures())
+                self._attempt(compiled, self._execute)
+            if compiled.ends_cell or self._over:
+                self._attempt(compiled, lambda _: self.screen.show_open_figures())
                 self.console.captured = None
             with suppress(Exception):  # The program may have put its own stream there.
                 sys.stdout.flush()
             self.console.flush()
             self._next += 1
 
-    def _execute(self, step: Step) -> None:
-        if isinstance(step.code, Exception):
-            raise step.code.with_traceback(None)
-        value = eval(step.code, self.namespace)
-        if step.code.co_flags & inspect.CO_COROUTINE:
+    def _execute(self, compiled: CompiledStatement) -> None:
+        if isinstance(compiled.code, Exception):
+            raise compiled.code.with_traceback(None)
+        value = eval(compiled.code, self.namespace)
+        if compiled.code.co_flags & inspect.CO_COROUTINE:
             value = awaiting.complete(value)
         if not is_silent(value):
             self.screen.show_result(value)
 
-    def _attempt(self, step: Step, action: Callable[[Step], None]) -> None:
+    def _attempt(
+        self, compiled: CompiledStatement, action: Callable[[CompiledStatement], None]
+    ) -> None:
         try:
-            action(step)
+            action(compiled)
         except KeyboardInterrupt:
             raise
         except NeedsInput as asked:
@@ -215,13 +220,13 @@ class Execution:
                 return
             if isinstance(error, KeepsAsking):
                 error = EOFError(*error.args).with_traceback(error.__traceback__)
-            self._failed_cell = step.statement.cell
-            self._leave_unfinished([step])
-            self.error = self.error or describe(error, self.lines, step.statement.first_line)
+            self._failed_cell = compiled.statement.cell
+            self._leave_unfinished([compiled])
+            self.error = self.error or describe(error, self.lines, compiled.statement.first_line)
 
-    def _leave_unfinished(self, missed: Sequence[Step]) -> None:
+    def _leave_unfinished(self, missed: Sequence[CompiledStatement]) -> None:
         self.unfinished += [
-            (step.statement.first_line, step.statement.last_line) for step in missed
+            (compiled.statement.first_line, compiled.statement.last_line) for compiled in missed
         ]
 
     def _end_early(self, stop: Stop, line: int | None) -> None:
@@ -259,14 +264,14 @@ class Execution:
         }
         for module, values in replacements.items():
             for name, value in values.items():
-                self._isolation.patches.set(module, name, value)
-        # The same room in every host, however deep the host's own calls are.
+                self._workspace.patches.set(module, name, value)
+        # The program gets the same depth in every host, however deep the host's own stack is.
         sys.setrecursionlimit(_RECURSION_DEPTH + sum(1 for _ in stack()))
         quiet_platform_warnings()
 
 
 def quiet_platform_warnings() -> None:
-    """These are about WebAssembly, and there is nothing that a learner could do about them."""
+    """Hide warnings about WebAssembly's lack of threads, on which a learner cannot act."""
     warnings.filterwarnings("ignore", module="threadpoolctl|joblib")
 
 

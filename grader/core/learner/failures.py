@@ -4,26 +4,26 @@ import re
 from collections.abc import Callable
 from itertools import groupby
 from traceback import walk_tb
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from grader.core.learner.global_state import stack
 from grader.core.learner.source import FILENAME
 from grader.core.learner.tutor import explain
 from grader.core.protocol import Frame, Host, ProgramError
+from grader.core.protocol.aborts import Reason
 from grader.core.protocol.messages import say
 
 MAX_TEXT, MAX_FRAMES = 2000, 20
 _LIBRARY_FRAMES = re.compile(r"^Traceback \(most recent call last\):\n(?:  .*\n)+", re.MULTILINE)
 
-Reason = Literal["time", "memory", "crash"]
 T = TypeVar("T")
 
 
-class Ending(BaseException):
-    """Ends the program. Not even a bare `except:` holds it back."""
+class ProgramExit(BaseException):
+    """Ends the program. Even a bare `except:` in the learner's code raises it again."""
 
 
-def within(host: Host, seconds: float, work: Callable[[], T]) -> T:
+def time_limited(host: Host, seconds: float, work: Callable[[], T]) -> T:
     """Raises KeyboardInterrupt at the limit, and none after that. 0 is no limit."""
     if not seconds:
         return work()
@@ -65,13 +65,13 @@ def describe(error: BaseException, lines: list[str], fallback_line: int | None) 
         "explanation": None,
     }
     source = lines[frames[-1]["line"] - 1][:2000] if frames else ""
-    if lesson := explain(error, text, source, own[-1][0] if own else None):
-        record["topic"], record["explanation"] = lesson
+    if explained := explain(error, text, source, own[-1][0] if own else None):
+        record["topic"], record["explanation"] = explained
     return record
 
 
 def describe_stop(reason: Reason, lines: list[str], line: int | None) -> ProgramError:
-    """For a step that had to be ended from outside."""
+    """The error for a statement that was stopped by a limit or a crash."""
     kind, topic, text, explanation = {
         "time": (
             "TimeoutError",

@@ -1,4 +1,4 @@
-"""A folder and a set of global state of one's own, inside an interpreter that others use too."""
+"""Keeps one run's folder and global state from the next run's. It is no security boundary."""
 
 import base64
 import os
@@ -44,14 +44,14 @@ class Patches:
                 setattr(owner, name, other)
 
 
-class Isolation:
-    """Enter it any number of times: it finds its state as it left it, and others never see it.
+class Workspace:
+    """A working folder and global state, swapped in on each entry and out again on exit.
 
-    An adapter is called once with its module, as soon as that is loaded, so nothing has to be
-    imported just in case.
+    An adapter patches one module. It is called once, as soon as that module is loaded, so the
+    workspace itself imports no library.
     """
 
-    entered: ClassVar["Isolation | None"] = None
+    entered: ClassVar["Workspace | None"] = None
 
     def __init__(self, files: Mapping[str, bytes], seed: int) -> None:
         self.folder = Path(tempfile.gettempdir()).resolve() / f"lab-{os.getpid()}-{next(_numbers)}"
@@ -89,12 +89,12 @@ class Isolation:
             if setting in self._own:
                 setting.write(module, self._own[setting])
         self.patches.swap()
-        Isolation.entered = self
+        Workspace.entered = self
         for name in [name for name, _ in self.adapters if name in sys.modules]:
             self._adapt(name)
 
     def __exit__(self, *_: object) -> None:
-        Isolation.entered = None
+        Workspace.entered = None
         self.patches.swap()
         for setting, module in _loaded_settings():
             self._own[setting] = setting.read(module)
@@ -146,7 +146,7 @@ class Isolation:
         module.seed(seed % 2**32)
         entropy = random.Random(seed)
 
-        # What `default_rng()` draws on. An import happens only once, so it must not use it up.
+        # Seeds `default_rng()`. Only the first run imports a module, so imports use a copy.
         def randbits(bits: int) -> int:
             return (random.Random(seed) if _importing() else entropy).getrandbits(bits)
 
@@ -177,22 +177,22 @@ class _ImportWatcher:
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> Any:
-        isolation = Isolation.entered
+        workspace = Workspace.entered
         watched = [each.module for each in SETTINGS]
-        if not isolation or name not in watched + [each for each, _ in isolation.adapters]:
+        if not workspace or name not in watched + [each for each, _ in workspace.adapters]:
             return None
         finders = [each for each in sys.meta_path if each is not _ImportWatcher]
         spec: ModuleSpec | None = next(
             filter(None, (finder.find_spec(name, path) for finder in finders)), None
         )
         if spec and spec.loader:
-            spec.loader = _Then(spec.loader, isolation)  # type: ignore[assignment]
+            spec.loader = _NotifyingLoader(spec.loader, workspace)  # type: ignore[assignment]
         return spec
 
 
-class _Then:
-    def __init__(self, loader: Any, isolation: Isolation) -> None:
-        self._loader, self._isolation = loader, isolation
+class _NotifyingLoader:
+    def __init__(self, loader: Any, workspace: Workspace) -> None:
+        self._loader, self._workspace = loader, workspace
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -200,4 +200,4 @@ class _Then:
     def exec_module(self, module: Any) -> None:
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
-        self._isolation.imported(module)
+        self._workspace.imported(module)

@@ -4,18 +4,18 @@ import io
 from collections.abc import Sequence
 
 from grader.core.learner.console import Console
-from grader.core.learner.failures import Ending
+from grader.core.learner.failures import ProgramExit
 from grader.core.protocol.messages import say
 
 EMPTY_ANSWERS = 100
 
 
-class NeedsInput(Ending):
+class NeedsInput(ProgramExit):
     def __init__(self, prompt: str) -> None:
         self.prompt = prompt
 
 
-class KeepsAsking(Ending):
+class KeepsAsking(ProgramExit):
     """The program caught EOFError and asked again, over and over."""
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.core.learner.console import Console
-from grader.core.learner.global_state import Isolation
+from grader.core.learner.global_state import Workspace
 from grader.core.protocol.messages import say
 
 _CLOUD = re.compile(r"/(content|kaggle|gdrive)(/|$)|\.\./input(/|$)")
@@ -18,12 +18,12 @@ _stat = os.stat
 
 
 class Paths:
-    def __init__(self, isolation: Isolation, names: Iterable[str], console: Console) -> None:
-        self._isolation, self._console = isolation, console
+    def __init__(self, workspace: Workspace, names: Iterable[str], console: Console) -> None:
+        self._workspace, self._console = workspace, console
         self._by_name: dict[str, list[str]] = {}
         for name in names:
             self._by_name.setdefault(_base_name(name), []).append(name)
-        isolation.adapters += [("os", self._adapt_os), ("numpy", self._adapt_numpy)]
+        workspace.adapters += [("os", self._adapt_os), ("numpy", self._adapt_numpy)]
 
     def _adapt_os(self, _: object) -> None:
         for module in (builtins, io):
@@ -46,7 +46,7 @@ class Paths:
             return original(*arguments, **options)
 
         # Like the built-in that it replaces, it must not become a method if a class keeps it.
-        self._isolation.patches.set(module, name, staticmethod(redirected))
+        self._workspace.patches.set(module, name, staticmethod(redirected))
 
     def _find(self, path: str, action: str, writing: bool) -> str | None:
         name = _base_name(path)
@@ -61,7 +61,7 @@ class Paths:
             if len(known) != 1:
                 return None
         found = known[0] if known else name if "." in name or action == "open" else "."
-        if action == "open" and (writing or _exists(str(self._isolation.folder / found))):
+        if action == "open" and (writing or _exists(str(self._workspace.folder / found))):
             self._console.note(
                 say(
                     "`{path}` does not exist here, so `{file}` was used instead.",
@@ -69,7 +69,7 @@ class Paths:
                     file=found,
                 )
             )
-        return str(self._isolation.folder / found)
+        return str(self._workspace.folder / found)
 
 
 def _base_name(path: str) -> str:

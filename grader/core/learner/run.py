@@ -9,14 +9,11 @@ from grader.core.learner.execution import Execution, Stop, earlier_stop
 from grader.core.learner.global_state import decoded
 from grader.core.protocol import Host, RunReply, RunRequest
 
-_PATIENCE = 3
-
 
 def run(request: RunRequest, host: Host) -> RunReply:
     stop: Stop | None = None
-    for count, loss in enumerate(request.get("losses", []), 1):
-        at = loss["at"].rpartition("\n")[2] if count <= _PATIENCE else ""
-        stop = earlier_stop(at, loss["reason"], stop)
+    for count, abort in enumerate(request.get("aborts", []), 1):
+        stop = earlier_stop(abort["at"], abort["reason"], stop, count)
     console = Console(lambda output: host.emit(json.dumps(output)))
     files = decoded(request["files"])
     execution = Execution(request["code"], files, request["seed"], console, request["inputs"], stop)

@@ -13,7 +13,7 @@ from typing import Any
 from grader.core.learner import completion
 from grader.core.learner.console import Console, Stream
 from grader.core.learner.execution import Execution, Stop
-from grader.core.learner.failures import describe, within
+from grader.core.learner.failures import describe, time_limited
 from grader.core.learner.figures import figure_data
 from grader.core.learner.showing import NO_IMAGE, image
 from grader.core.protocol import Host, Output, wire
@@ -52,7 +52,7 @@ class _Service:
             output: list[Output] = []
             console = Console(output.append if number == 0 else None)
             execution = Execution(self._code, self._files | files, seed, console, None, stop)
-            execution.screen.undrawn = []
+            execution.screen.unrendered = []
             self._runs[number] = _Run(execution, output)
         run = self._runs[number]
         execution, observed = run.execution, {"trace": None, "problem": ""}
@@ -62,10 +62,10 @@ class _Service:
         ending = execution.error, execution.stopped, execution.unfinished
         return wire.encode((*ending, output, observed["trace"], observed["problem"]))
 
-    def draw(self, host: Host, number: int) -> bytes:
-        """Drawing is slow, so it has a time limit of its own, and costs the program nothing."""
+    def render(self, host: Host, number: int) -> bytes:
+        """Turn the run's figures into images. That is slow, so it has a separate time limit."""
         execution = self._runs[number].execution
-        figures, execution.screen.undrawn = execution.screen.undrawn or [], []
+        figures, execution.screen.unrendered = execution.screen.unrendered or [], []
         images: list[Output] = []
 
         def work() -> None:
@@ -76,7 +76,7 @@ class _Service:
                     images.append(NO_IMAGE)
 
         with execution.active(), suppress(KeyboardInterrupt):
-            within(host, self._seconds, work)
+            time_limited(host, self._seconds, work)
         return wire.encode(images)
 
     def read(self, host: Host, number: int, name: str) -> bytes:
@@ -105,14 +105,14 @@ class _Service:
             # What a check passes in may be secret, so nothing printed now joins the run's output.
             execution.console.captured = printed
             try:
-                return within(host, self._seconds, work)
+                return time_limited(host, self._seconds, work)
             except KeyboardInterrupt:
                 return wire.encode(("timed out",))
             except wire.Unsendable:
                 return wire.encode(("too large",))
             except BaseException as error:
                 record = describe(error, execution.lines, None)
-                return wire.encode(("raised", record, _lineage(type(error)), printed["stdout"]))
+                return wire.encode(("raised", record, _class_names(type(error)), printed["stdout"]))
             finally:
                 execution.console.captured = None
                 self._runs[number].output.clear()
@@ -144,7 +144,7 @@ class _Service:
         if id(value) not in self._numbers:
             self._numbers[id(value)] = len(self._objects)
             self._objects.append(value)
-        return self._numbers[id(value)], callable(value), _lineage(type(value))
+        return self._numbers[id(value)], callable(value), _class_names(type(value))
 
 
 _service: _Service | None = None
@@ -172,7 +172,7 @@ def close() -> None:
 def _recording(
     instrument: tuple[str, Any] | None, namespace: dict[str, Any], observed: dict[str, Any]
 ) -> Iterator[None]:
-    """An instrument that fails costs its trace, never the run."""
+    """Keep the instrument active. If it fails, there is no trace, but the run goes on."""
     entered, trace = ExitStack(), None
     try:
         if instrument:
@@ -225,5 +225,5 @@ def _can_change(value: object) -> bool:
     return kind in (list, dict, set) or kind.__name__ in ("ndarray", "DataFrame", "Series")
 
 
-def _lineage(kind: type) -> list[str]:
+def _class_names(kind: type) -> list[str]:
     return [f"{each.__module__}:{each.__name__}" for each in kind.__mro__[:30]]

@@ -18,7 +18,7 @@ class Screen:
     def __init__(self, console: Console) -> None:
         self._console = console
         self.figures: list[Any] = []
-        self.undrawn: list[Any] | None = None
+        self.unrendered: list[Any] | None = None
         """While this is a list, figures wait in it, and the output gets NO_IMAGE for each."""
 
     def adapt_pyplot(self, pyplot: Any, patches: Patches) -> None:
@@ -38,7 +38,7 @@ class Screen:
                 self._console.write("stdout", f"{value!r}\n")
 
     def show_result(self, value: object) -> None:
-        """A cell's last expression. What a plotting call returns is only noise beside the plot."""
+        """Show a cell's last expression, unless it is the artist that a plotting call returned."""
         if _is(value, "matplotlib.figure", "Figure") or not (value is None or _is_drawing(value)):
             self.display(value)
 
@@ -60,9 +60,9 @@ class Screen:
             self._console.display(lambda: self._image_or_gap(figure))
 
     def _image_or_gap(self, figure: Any) -> ImageOutput:
-        if self.undrawn is None:
+        if self.unrendered is None:
             return image(figure)
-        self.undrawn.append(figure)
+        self.unrendered.append(figure)
         return NO_IMAGE
 
     def _show_table(self, frame: Any) -> None:

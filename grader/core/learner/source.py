@@ -62,7 +62,7 @@ def tree(code: str) -> ast.Module:
 
 
 def _aligned(lines: list[str]) -> str:
-    """Notebooks accept a cell that is indented as a whole, whatever its comments do."""
+    """The cell's text, dedented if all of its code is indented, as notebooks allow."""
     code = [line for line in lines if line.strip() and not line.startswith("#")]
     if code and all(line[0] in " \t" for line in code):
         return textwrap.dedent("\n".join("" if line[:1] == "#" else line for line in lines))
@@ -92,6 +92,6 @@ def _readable_part(text: str, offset: int) -> tuple[list[ast.stmt], Exception | 
 
 
 def _parse(lines: list[str], offset: int) -> list[ast.stmt]:
-    # Padding, unlike renumbering, also corrects the lines that a syntax error's text names.
+    # Blank lines in front give each node, and a syntax error's text, the program's line numbers.
     with warnings.catch_warnings(action="ignore"):
         return ast.parse("\n" * offset + "\n".join(lines) + "\n", f"<{FILENAME}>").body

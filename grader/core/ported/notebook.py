@@ -12,20 +12,19 @@ from functools import cached_property, wraps
 from textwrap import dedent
 from typing import Any, Literal
 
-from grader.core.checker.asserts import Unmet
+from grader.core.checker.asserts import FailedAssertion
 from grader.core.checker.grading import Grading, Instrument, Observer, current
 from grader.core.checker.student import Run
-from grader.core.learner.notebook import as_modules
-from grader.core.ported import beside, results
+from grader.core.learner.stand_ins import testing_modules
+from grader.core.ported import learner_side, results
 from grader.core.ported.places import lay_out
 from grader.core.ported.scope import Scope, names_in
-from grader.core.ported.stand_ins import stand_ins
 from grader.core.verdicts import Broken, Fail, LearnerError, Verdict
 
 Check = Callable[..., None]
 
-_PREPARED = Instrument("grader.core.ported.beside:prepared")
-# Each pause renews the time limit, and a learner chooses the number of cells.
+_PREPARED = Instrument("grader.core.ported.learner_side:prepared")
+# Seeding pauses the run at each cell, which restarts the time limit. This caps the total.
 _SECONDS_OF_SEEDING = 300
 
 
@@ -100,18 +99,18 @@ class Notebook(Observer):
         copies = {test.place: test.code for test in public}
         layout = lay_out(grading.lines, self.places, copies, self._read_only)
         grading.lines, grading.code = layout.lines, "\n".join(layout.lines)
-        # A test whose place is gone runs last in Otter, and here before the next for nbgrader.
+        # If a test's mark was deleted, it runs last (Otter) or just before the next (nbgrader).
         self.cells_before: dict[str, int] = {}
         cells = len(grading.cells)
         for place in reversed(self.places):
             cells = cells if self.tool == "nbgrader" else len(grading.cells)
             cells = self.cells_before[place] = layout.cells_before.get(place, cells)
-        beside.find_modules()
+        learner_side.find_modules()
         return _PREPARED
 
     @cached_property
     def libraries(self) -> dict[str, Any]:
-        """This side's own, so that a program which patches `np.allclose` gains nothing."""
+        """The tests' imports, made on this side: a program could patch its own `np.allclose`."""
         names: dict[str, Any] = {}
         with _importable(self._imports):
             for line in self._imports.splitlines():
@@ -120,7 +119,7 @@ class Notebook(Observer):
         return names
 
     def _replay(self, private: bool) -> "_Replay":
-        """Private tests get a run of their own, or its output could show what they passed in."""
+        """Private tests get a separate run, as the first run's output could show their inputs."""
         if private not in self._replays:
             ordered = sorted(self._tests, key=lambda test: test.private)
             tests = {(t.place, t.number): t for t in ordered if private or not t.private}
@@ -146,11 +145,11 @@ class _Replay:
         channel = current().channel
         while wanted.check not in self._failures:
             test = self._waiting.pop()
-            channel.begin_step("the way to a test")
+            channel.begin_phase("the cells before a test")
             self._advance(self._notebook.cells_before[test.place])
-            channel.begin_step(test.check)
+            channel.begin_phase(test.check)
             self._failures[test.check] = self._failure(test)
-        channel.begin_step(wanted.check)
+        channel.begin_phase(wanted.check)
         if failure := self._failures[wanted.check]:
             raise failure
 
@@ -161,7 +160,7 @@ class _Replay:
         seed = self._notebook.seed
         while seed is not None and time.monotonic() - self._started < _SECONDS_OF_SEEDING:
             with suppress(Verdict, LearnerError):
-                self._run.build(beside.reseed, seed, self._notebook.seed_variable)
+                self._run.build(learner_side.reseed, seed, self._notebook.seed_variable)
             if self._cells_run >= cells:
                 break
             self._cells_run += 1
@@ -175,32 +174,34 @@ class _Replay:
             self._try(test)
         except (Exception, Verdict, Broken, SystemExit) as error:
             failure = self._explained(error)
-            if test.advice and isinstance(failure, Fail | Unmet):
-                values = failure.values() if isinstance(failure, Unmet) else failure.values
+            if test.advice and isinstance(failure, Fail | FailedAssertion):
+                values = (
+                    failure.values() if isinstance(failure, FailedAssertion) else failure.values
+                )
                 return Fail(test.advice, values=values)
             return failure
         return None
 
     def _try(self, test: _Test) -> None:
         nbgrader = self._notebook.tool == "nbgrader"
-        printed, errors = io.StringIO(), beside.Listener(io.StringIO())
+        printed, errors = io.StringIO(), learner_side.StderrWatcher(io.StringIO())
         if nbgrader:
-            self._run.build(beside.heard)
+            self._run.build(learner_side.heard)
         else:  # Each of Otter's cases gets a copy of the names.
             self._scope = self._new_scope()
         with _importable(test.code), redirect_stdout(printed), redirect_stderr(errors):
             if test.beside:
-                statements, last = beside.split_off_result(test.code)
+                statements, last = learner_side.split_off_result(test.code)
                 used = ast.Module([*statements, ast.Expr(last or ast.Constant(None))], [])
                 self._scope.placeholder = ""
                 self._scope.hand_over(names_in(used))
-                shown = str(self._run.build(beside.execute, test.code, not nbgrader))
+                shown = str(self._run.build(learner_side.execute, test.code, not nbgrader))
             else:
                 shown = self._scope.execute(test.code, test.shares, nbgrader and not test.private)
         if test.expect is not None:
             results.compare_output(test.code, printed.getvalue() + shown, test.expect)
         if nbgrader:
-            if complaint := errors.heard or self._run.build(beside.heard):
+            if complaint := errors.heard or self._run.build(learner_side.heard):
                 raise Fail(results.wrong(), values=f"stderr: {complaint}"[:1000])
             results.give_credit(shown, test.out_of)
 
@@ -210,7 +211,7 @@ class _Replay:
             return error
         if self._scope.placeholder and not getattr(error, "share", 0):
             return self._run.why_unset(self._scope.placeholder, defined=True)
-        if isinstance(error, Verdict | Unmet) or (
+        if isinstance(error, Verdict | FailedAssertion) or (
             isinstance(error, LearnerError) and error.record["line"]
         ):
             return error
@@ -221,7 +222,7 @@ class _Replay:
 
 @contextmanager
 def _importable(code: str) -> Iterator[None]:
-    modules = as_modules(stand_ins(code))
+    modules = testing_modules(code)
     sys.modules.update(modules)
     try:
         yield

@@ -9,7 +9,7 @@ from typing import Any
 from grader.core.checker import asserts
 from grader.core.checker.student import Run
 from grader.core.handles import is_handle
-from grader.core.ported import beside
+from grader.core.ported import learner_side
 from grader.core.protocol import wire
 from grader.core.verdicts import Broken
 
@@ -38,7 +38,7 @@ class Scope(dict[str, Any]):
         It gets the other names that a `visible` test sets once the test is over.
         """
         self._shared, self._assigned, self.placeholder = shared, set(), ""
-        statements, last = beside.split_off_result(code)
+        statements, last = learner_side.split_off_result(code)
         try:
             for statement in statements:
                 self._execute(statement)
@@ -57,9 +57,9 @@ class Scope(dict[str, Any]):
         for name in sorted(self._own().intersection(names)):
             with suppress(Broken, Exception):
                 if name in self._definitions:
-                    self._run.build(beside.execute, self._definitions[name])
+                    self._run.build(learner_side.execute, self._definitions[name])
                 else:
-                    self._run.build(beside.assign, name, self[name])
+                    self._run.build(learner_side.assign, name, self[name])
                     self.pop(name)
 
     def _own(self) -> set[str]:
@@ -70,17 +70,17 @@ class Scope(dict[str, Any]):
         self._defining = isinstance(statement, _DEFINITIONS)
         exec(asserts.compiled("<test>", self._statement), self)
         match statement:
-            case ast.Expr(ast.Call(ast.Attribute(attr="seed"))):  # Each side has its generators.
+            case ast.Expr(ast.Call(ast.Attribute(attr="seed"))):  # Seed the program's side too.
                 self.hand_over(names_in(statement))
-                self._run.build(beside.execute, self._statement)
+                self._run.build(learner_side.execute, self._statement)
         self._return_changes()
 
     def _return_changes(self) -> None:
-        """Data came as a copy, and is fetched anew since the program may change it too."""
+        """Send back the copies that the statement changed, and drop all so they are read afresh."""
         fetched, self._fetched = self._fetched, {}
         for name, (value, before) in fetched.items():
             if _encoded(value) != before:
-                self._run.build(beside.assign, name, value)
+                self._run.build(learner_side.assign, name, value)
 
     def __missing__(self, name: str) -> Any:
         if name in self._fetched:
@@ -105,18 +105,18 @@ class Scope(dict[str, Any]):
             self._definitions[name] = self._statement
         if name in self._shared and not self._defining:
             self.pop(name, None)
-            self._run.build(beside.assign, name, value)
+            self._run.build(learner_side.assign, name, value)
             return
         super().__setitem__(name, value)
         if name in self._shared:
-            self._run.build(beside.execute, self._statement)
+            self._run.build(learner_side.execute, self._statement)
 
     def __delitem__(self, name: str) -> None:
         self[name]
         self.pop(name, None)
         self._fetched.pop(name, None)
         if name in self._shared:
-            self._run.build(beside.forget, name)
+            self._run.build(learner_side.forget, name)
 
     def __contains__(self, name: object) -> bool:
         return self.get(str(name), _MISSING) is not _MISSING
@@ -128,7 +128,7 @@ class Scope(dict[str, Any]):
             return default
 
     def keys(self) -> Any:
-        return dict.fromkeys([*self._run.build(beside.names), *sorted(self._own())]).keys()
+        return dict.fromkeys([*self._run.build(learner_side.names), *sorted(self._own())]).keys()
 
     def __iter__(self) -> Iterator[str]:
         yield from self.keys()

@@ -1,7 +1,8 @@
-"""The JSON that crosses between a host and the core. `site/host/protocol.ts` mirrors it."""
+"""The JSON that crosses between a host and the core. `site/host/protocol.ts` is made from it."""
 
 from typing import Literal, NotRequired, Protocol, TypedDict
 
+from grader.core.protocol.aborts import Abort, Checkpoint
 from grader.core.protocol.messages import Message
 
 Level = Literal["visible", "hidden", "private"]
@@ -36,20 +37,6 @@ class NoteOutput(TypedDict):
 Output = TextOutput | ImageOutput | TableOutput | NoteOutput
 
 
-class Checkpoint(TypedDict):
-    """Sent before each step that could hang or kill the interpreter. Hosts keep the latest."""
-
-    type: Literal["checkpoint"]
-    at: str
-
-
-class Loss(TypedDict):
-    """An attempt that the host had to end. It repeats the request with the loss appended."""
-
-    at: str  # the last checkpoint, or "" if there was none
-    reason: Literal["time", "memory", "crash"]
-
-
 class Frame(TypedDict):
     line: int
     function: str
@@ -71,7 +58,7 @@ class RunRequest(TypedDict):
     files: dict[str, str]  # path in the working folder -> base64
     seed: int  # new for each Run, and kept while it is repeated with more `inputs`
     inputs: list[str]  # the answers to input() so far
-    losses: NotRequired[list[Loss]]
+    aborts: NotRequired[list[Abort]]
 
 
 class RunReply(TypedDict):
@@ -108,7 +95,7 @@ class CheckRequest(TypedDict):
     check_files: dict[str, str]  # path -> base64, for the checks alone
     draw: str  # the seed of the fresh draw; it never reaches the learner's side
     seconds: float  # the limit for one run of the program, or one call into it
-    losses: NotRequired[list[Loss]]
+    aborts: NotRequired[list[Abort]]
 
 
 class CheckResult(TypedDict):

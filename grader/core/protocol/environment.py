@@ -21,3 +21,6 @@ class Environment:
 
     imports: frozenset[str] = frozenset()
     """Top-level modules that the lab's own code imports. The snapshot has them loaded."""
+
+    ported: bool = False
+    """Whether the checks use `grader.core.ported`. Other labs ship without it."""

@@ -1,4 +1,4 @@
-"""The one door from a worker's JavaScript into Python. Only bytes pass through it."""
+"""The one function by which a worker's JavaScript calls Python. It takes and returns bytes."""
 
 import importlib
 import json
@@ -8,7 +8,7 @@ from pyodide.ffi import to_js
 
 
 class WorkerHost:
-    """`grader.core.protocol.Host`. Between calls it holds no JavaScript, which no snapshot can."""
+    """A `protocol.Host`. It drops `ask` between calls, as a snapshot cannot hold JavaScript."""
 
     isolated = False
     ask: Any = None

@@ -10,6 +10,7 @@ import site
 import sys
 import warnings
 
+from grader import core
 from grader.core import entry
 from grader.core.protocol import Host
 from grader.runtime.guest.deferral import deferring_scipy
@@ -85,8 +86,9 @@ def warm_up(host: Host, imports: list[str], lean: bool) -> None:
                 exercise()
     entry.warm_up(host)
     linecache.clearcache()
-    # A restored interpreter may have more packages than this one.
-    sys.path_importer_cache.pop(site.getsitepackages()[0])
+    # A restored interpreter may have more packages than this one, and `grader.core.ported`.
+    for folder in (site.getsitepackages()[0], *core.__path__):
+        sys.path_importer_cache.pop(folder)
     gc.collect()
     # The collector would otherwise walk, and so copy, every page of the snapshot.
     gc.freeze()

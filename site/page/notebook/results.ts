@@ -12,6 +12,7 @@ const OUTCOMES: Record<Outcome, { icon: string; name: string }> = {
   not_attempted: { icon: "dash", name: t("not_attempted") },
   blocked: { icon: "lock", name: t("blocked") },
   timed_out: { icon: "clock", name: t("timed_out") },
+  undecided: { icon: "alert", name: t("not_checked") },
   grader_error: { icon: "alert", name: t("not_checked") },
 };
 

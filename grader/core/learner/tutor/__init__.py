@@ -5,10 +5,12 @@ from types import FrameType
 from grader.core.learner.tutor import names, syntax
 from grader.core.learner.tutor.libraries import LIBRARY_RULES
 from grader.core.learner.tutor.python import PYTHON_RULES
-from grader.core.learner.tutor.rules import Lesson, first_match
+from grader.core.learner.tutor.rules import Explanation, first_match
 
 
-def explain(error: BaseException, text: str, source: str, frame: FrameType | None) -> Lesson | None:
+def explain(
+    error: BaseException, text: str, source: str, frame: FrameType | None
+) -> Explanation | None:
     """`source` is the learner's line, and `frame` their innermost frame, if the code ever ran."""
     try:
         if isinstance(error, SyntaxError):
@@ -18,5 +20,5 @@ def explain(error: BaseException, text: str, source: str, frame: FrameType | Non
             or names.explain(error, text, source, frame)
             or first_match(PYTHON_RULES, error, text)
         )
-    except Exception:  # The learner's objects can do anything, and their error matters more.
+    except Exception:  # Inspecting the learner's objects can raise. Their error is still shown.
         return None

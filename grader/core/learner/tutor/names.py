@@ -9,11 +9,11 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from grader.core.learner.tutor.rules import Lesson
+from grader.core.learner.tutor.rules import Explanation
 from grader.core.learner.tutor.syntax import is_foreign_digit, pasted
 from grader.core.protocol.messages import say
 
-_MOST_CANDIDATES = 2000
+_MAX_CANDIDATES = 2000
 _USUAL_IMPORTS = {
     "np": "import numpy as np",
     "pd": "import pandas as pd",
@@ -26,7 +26,9 @@ _SKLEARN = (
 )  # fmt: skip
 
 
-def explain(error: BaseException, text: str, source: str, frame: FrameType | None) -> Lesson | None:
+def explain(
+    error: BaseException, text: str, source: str, frame: FrameType | None
+) -> Explanation | None:
     if isinstance(error, NameError) and error.name and frame and "is not defined" in text:
         return _unknown_name(error.name, source, frame)
     if isinstance(error, AttributeError) and error.name and "NoneType" not in text:
@@ -45,13 +47,13 @@ def explain(error: BaseException, text: str, source: str, frame: FrameType | Non
 
 
 def _closest(word: str, candidates: Iterable[object]) -> str | None:
-    words = [each for each in islice(candidates, _MOST_CANDIDATES) if type(each) is str]
+    words = [each for each in islice(candidates, _MAX_CANDIDATES) if type(each) is str]
     by_folded = {each.lower(): each for each in sorted(words) if each != word and each[:2] != "__"}
     matches = get_close_matches(word.lower()[:100], by_folded, 1, 0.75)
     return by_folded[matches[0]] if matches else None
 
 
-def _misspelt(name: str, meant: str) -> Lesson:
+def _misspelt(name: str, meant: str) -> Explanation:
     return "misspelt-name", say(
         "There is no `{name}`. Did you mean `{meant}`?", name=name, meant=meant
     )
@@ -66,7 +68,7 @@ def _import_line(name: str) -> str | None:
     return None
 
 
-def _unknown_name(name: str, source: str, frame: FrameType) -> Lesson:
+def _unknown_name(name: str, source: str, frame: FrameType) -> Explanation:
     if digit := next(filter(is_foreign_digit, name), None):
         return pasted(digit, source, source.find(name))
     line = _import_line(name)
@@ -87,7 +89,7 @@ def _unknown_name(name: str, source: str, frame: FrameType) -> Lesson:
     )
 
 
-def _unknown_attribute(name: str, owner: object) -> Lesson:
+def _unknown_attribute(name: str, owner: object) -> Explanation:
     kind = type(owner).__name__
     known = dir(owner)
     fitted = any(re.fullmatch("[a-z].*_", each) for each in getattr(owner, "__dict__", ()))
@@ -115,14 +117,14 @@ def _unknown_attribute(name: str, owner: object) -> Lesson:
     )
 
 
-def _unknown_import(name: str, module: str) -> Lesson | None:
+def _unknown_import(name: str, module: str) -> Explanation | None:
     if line := _import_line(name):
         return "imports", say("`{name}` is in another module. Use `{code}`.", name=name, code=line)
     meant = _closest(name, dir(sys.modules.get(module)))
     return _misspelt(name, meant) if meant else None
 
 
-def _unknown_key(key: object, source: str, frame: FrameType) -> Lesson:
+def _unknown_key(key: object, source: str, frame: FrameType) -> Explanation:
     names = {**frame.f_globals, **frame.f_locals}
     used: list[Any] = [names.get(word) for word in re.findall(r"\w+", source)]
     columns = [

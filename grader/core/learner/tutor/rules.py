@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from grader.core.protocol.messages import Message
 
-Lesson = tuple[str, Message]
-"""A topic that a lesson's section can claim, and the explanation."""
+Explanation = tuple[str, Message]
+"""A topic, which links to a section of the lesson, and the text for the learner."""
 
 
 class Rule(NamedTuple):
@@ -17,7 +17,7 @@ class Rule(NamedTuple):
     message: Message
 
 
-def first_match(rules: Iterable[Rule], error: BaseException, text: str) -> Lesson | None:
+def first_match(rules: Iterable[Rule], error: BaseException, text: str) -> Explanation | None:
     kinds = {kind.__name__ for kind in type(error).__mro__}
     for rule in rules:
         if kinds & set(rule.kinds.split()) and (

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from grader.core.learner.tutor.rules import Lesson, Rule, first_match
+from grader.core.learner.tutor.rules import Explanation, Rule, first_match
 from grader.core.protocol.messages import say
 
 _TYPED_AS = {
@@ -100,7 +100,7 @@ _RULES = (
 )
 
 
-def explain(error: SyntaxError, text: str, source: str) -> Lesson | None:
+def explain(error: SyntaxError, text: str, source: str) -> Explanation | None:
     if re.match(r"(<{7}|={7}|>{7})(\s|$)", source):
         return "syntax", say(
             "This line is a marker left by a Git merge. Keep one version of the code, and delete "
@@ -121,7 +121,7 @@ def is_foreign_digit(character: str) -> bool:
     return character.isdecimal() and not character.isascii()
 
 
-def pasted(character: str, source: str, near: int) -> Lesson:
+def pasted(character: str, source: str, near: int) -> Explanation:
     """Names a character that came with pasted text or from another keyboard layout."""
     places = [index for index, each in enumerate(source) if each == character] or [near]
     column = min(places, key=lambda index: abs(index - near)) + 1

@@ -1,4 +1,4 @@
-"""What runs on the learner's side, beside their program."""
+"""The helpers that imported tests call on the learner's side."""
 
 import ast
 import random
@@ -11,18 +11,18 @@ from typing import Any
 
 from grader.core.learner.magics import translate
 
-# Whether a library gives these depends on its version, which is not the one that the class had.
-_AGEING = re.compile(r"(Deprecation|Future)Warning: ")
+# These warnings depend on a library's version, so unlike other stderr text they fail no cell.
+_DEPRECATION = re.compile(r"(Deprecation|Future)Warning: ")
 
 
-class Listener:
+class StderrWatcher:
     """Takes the place of sys.stderr, and notes whether nbgrader would have failed the cell."""
 
     def __init__(self, stream: Any) -> None:
         self.stream, self.heard = stream, ""
 
     def write(self, text: str) -> Any:
-        if text.strip() and not _AGEING.search(text):
+        if text.strip() and not _DEPRECATION.search(text):
             self.heard = self.heard or text
         return self.stream.write(text)
 
@@ -32,20 +32,20 @@ class Listener:
 
 @contextmanager
 def prepared(config: None, namespace: dict[str, Any]) -> Iterator[None]:
-    if not isinstance(sys.stderr, Listener):
-        sys.stderr = Listener(sys.stderr)
+    if not isinstance(sys.stderr, StderrWatcher):
+        sys.stderr = StderrWatcher(sys.stderr)
         find_modules()
     yield
 
 
 def find_modules() -> None:
-    """Those that lay beside the notebook are now in data/."""
+    """Let the modules that lay beside the original notebook be imported from data/."""
     sys.path.append(str(Path("data").absolute()))
 
 
 def heard() -> str:
     """The first thing written to stderr since the last call."""
-    if not isinstance(listener := sys.stderr, Listener):
+    if not isinstance(listener := sys.stderr, StderrWatcher):
         return ""
     text, listener.heard = listener.heard, ""
     return text

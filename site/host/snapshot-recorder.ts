@@ -3,14 +3,14 @@ import type { EmscriptenModule, LinkedLibrary } from "./emscripten.ts";
 import { encodeJson } from "./messages.ts";
 import { addressImports, type LibraryRecord, type SnapshotState } from "./snapshot.ts";
 
-export class Recorder {
+export class SnapshotRecorder {
   readonly libraries: LinkedLibrary[] = [];
   /** Results of dlsym, by symbol. */
   readonly lookups: [name: string, address: number][] = [];
   private firstSlot = 0;
   private initialData = new Uint8Array();
 
-  /** Stop the clock, the dice and the finalizers, so that the same packages give the same bytes. */
+  /** Fix the time and random numbers, and drop finalizers, so that snapshots are reproducible. */
   constructor() {
     Date.now = () => Date.UTC(2020, 0);
     performance.now = () => 0;

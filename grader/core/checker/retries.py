@@ -1,7 +1,7 @@
-"""What to avoid when a request is repeated because the host had to end an attempt.
+"""What a Check leaves out when it is repeated after an abort.
 
-A loss is placed by the checks' own last checkpoint, which is trusted. The learner's, after a line
-break, only says how much of their program to leave out, so forging it can only cost them.
+A checkpoint is the checker's own, which is trusted, and after a line break the learner's. Theirs
+only says how much of their program to leave out, so forging it can only cost them points.
 """
 
 import json
@@ -9,52 +9,51 @@ from collections.abc import Sequence
 from typing import Literal
 
 from grader.core.learner.execution import Stop, earlier_stop
-from grader.core.learner.failures import Reason
-from grader.core.protocol import Loss
+from grader.core.protocol.aborts import Abort, Reason
 from grader.core.verdicts import Broken
 
-Stage = Literal["grader", "read", "run", "draw", "call"]
+Stage = Literal["grader", "read", "run", "render", "call"]
 
-# Each loss costs a restart, and perhaps the whole time limit, so more is given up as they mount.
+# Each abort costs a restart, and perhaps the whole time limit. So from these counts on:
 NO_MORE_CALLS = 4
 NO_MORE_CHECKS = 5
 NOTHING_RUNS = 6
 
 
-class Avoided:
-    def __init__(self, losses: Sequence[Loss], check_ids: Sequence[str]) -> None:
+class RetryPlan:
+    def __init__(self, aborts: Sequence[Abort], check_ids: Sequence[str]) -> None:
         self.stops: dict[int, Stop] = {}
-        """By run. Later runs stop there too, rather than spend the limit again."""
+        """By run number. Later runs stop there too, rather than hang again."""
         self.checks: dict[str, Reason] = {}
+        """Checks that may not use the program at all."""
         self.no_calls: dict[str, Reason] = {}
         """Checks that may still read names, but not call into the program."""
-        self.drawing = False
+        self.skip_figures = False
         self._check_ids = list(check_ids)
-        for count, loss in enumerate(losses, 1):
-            self._learn(loss, count)
+        for count, abort in enumerate(aborts, 1):
+            self._add(abort, count)
 
     def checkpoint(self, stage: Stage, where: int | str) -> str:
-        """It carries the soft limits met so far, so that a repeat does not wait for them again."""
+        """It includes the time-outs so far, so that a repeat need not wait for them again."""
         return json.dumps([stage, where, list(self.stops.items()), self.checks])
 
     def stop(self, run: int) -> Stop | None:
         return min((stop for earlier, stop in self.stops.items() if earlier <= run), default=None)
 
-    def _learn(self, loss: Loss, count: int) -> None:
-        ours, reached, theirs = loss["at"].partition("\n")
+    def _add(self, abort: Abort, count: int) -> None:
+        ours, reached, theirs = abort["at"].partition("\n")
         stage, where, stops, checks = json.loads(ours or '["grader", "start", [], {}]')
-        reason = loss["reason"]
+        reason = abort["reason"]
         if stage == "grader" or (stage == "run" and where == 0 and not reached):
             raise Broken(f"The interpreter was lost ({reason}) outside learner code, at: {where}")
         self.stops |= {run: (index, why) for run, (index, why) in stops}
         self.checks |= checks
         if stage == "read" or count >= NOTHING_RUNS:
             self.stops[0] = (0, reason)
-        elif stage == "draw":
-            self.drawing = True
+        elif stage == "render":
+            self.skip_figures = True
         elif stage == "run":
-            patient = count < NO_MORE_CALLS
-            self.stops[where] = earlier_stop(theirs if patient else "", reason, self.stop(where))
+            self.stops[where] = earlier_stop(theirs, reason, self.stop(where), count)
         else:
             self.checks[where] = reason
             position = self._check_ids.index(where) if where in self._check_ids else None

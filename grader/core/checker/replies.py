@@ -1,12 +1,12 @@
-"""Holds what the learner's side reports to the shape that the rest of the grader relies on."""
+"""Validates the replies of the learner's side, which may be forged. A bad one raises Garbage."""
 
 import re
-import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
+from grader.core.handles import loaded_classes
 from grader.core.learner import console, failures, showing
 from grader.core.protocol import Frame, Output, ProgramError
 from grader.core.protocol.messages import Message
@@ -26,7 +26,7 @@ def exactly(value: Any, kind: type[Any], most: int | None = None) -> Any:
 
 
 def text(value: Any, most: int) -> str:
-    """A lone surrogate would stop whoever saves the report."""
+    """Cut to `most` characters, with no lone surrogates, which could not be saved as UTF-8."""
     cut: str = exactly(value, str)[:most]
     return cut.encode("utf-8", "replace").decode()
 
@@ -70,7 +70,7 @@ def program_error(value: Any, lines: int) -> ProgramError:
 
 
 def outputs(values: Any, before: Sequence[Output] = ()) -> list[Output]:
-    """`before` and then these, with neighbouring text joined."""
+    """`before` followed by the validated `values`, with neighbouring text joined."""
     found: list[Output] = []
     given: list[Any] = [*before, *each(values, _output, console.MAX_CHARACTERS + _MAX_OTHERS)]
     texts = [output["text"] for output in given if "text" in output]
@@ -103,7 +103,7 @@ def _output(value: Any) -> Output:
     raise Garbage("unknown output")
 
 
-def lineage(value: Any) -> tuple[str, ...]:
+def class_names(value: Any) -> tuple[str, ...]:
     """A class and its bases, each as "module:name"."""
     names = each(value, lambda name: text(name, 200), 30)
     if not names:
@@ -111,16 +111,8 @@ def lineage(value: Any) -> tuple[str, ...]:
     return tuple(names)
 
 
-def classes_here(names: tuple[str, ...]) -> Iterator[type]:
-    """Those that this side has loaded. A name from the learner never causes an import."""
-    for module, _, name in (each.partition(":") for each in names):
-        found = getattr(sys.modules.get(module), "__dict__", {}).get(name)
-        if module != "__main__" and isinstance(found, type):
-            yield found
-
-
 def learner_error(record: ProgramError, names: tuple[str, ...]) -> LearnerError:
-    known = classes_here(tuple(filter(_KNOWN_ERRORS.match, names)))
+    known = loaded_classes(tuple(filter(_KNOWN_ERRORS.match, names)))
     base = next((kind for kind in known if issubclass(kind, Exception)), Exception)
     kind = _error_class(Exception if issubclass(base, BaseExceptionGroup) else base)
     error = kind.__new__(kind)

@@ -1,21 +1,16 @@
-"""Stand-ins for what Jupyter and Colab give a program."""
+"""IPython's shell, as far as a lab needs it: magics and shell commands."""
 
 import ast
 import inspect
 import os
 import re
-import sys
-from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from grader.core.learner.console import Console, Stream
 from grader.core.learner.failures import current_line
 from grader.core.learner.magics import translate, untimed
-from grader.core.learner.showing import Screen
 from grader.core.learner.source import FILENAME
-from grader.core.ported.stand_ins import stand_ins
 from grader.core.protocol.messages import say
 
 _INSTALL = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get)\b.*\binstall\b")
@@ -130,53 +125,5 @@ class _Captured:
     __call__ = show
 
 
-class _Rich:
-    """Markup is only ever shown as its text."""
-
-    def __init__(self, data: object = "", *_: object, **__: object) -> None:
-        self.data = data
-
-    def __repr__(self) -> str:
-        return str(self.data)
-
-
 def is_silent(value: object) -> bool:
     return isinstance(value, _NoLines)
-
-
-def stand_in_modules(
-    code: str, shell: Shell, screen: Screen, files: Mapping[str, bytes]
-) -> dict[str, ModuleType]:
-    def nothing(*_: object, **__: object) -> None:
-        pass
-
-    # Libraries ask too, and must not take this for a real notebook.
-    def get_ipython() -> Shell | None:
-        return shell if sys._getframe(1).f_code.co_filename == FILENAME else None
-
-    def upload(*_: object, **__: object) -> dict[str, bytes]:
-        return {Path(name).name: content for name, content in files.items()}
-
-    contents: dict[str, dict[str, Any]] = {}
-    if "IPython" in code:
-        rich = ("HTML", "Markdown", "Latex", "Math", "Image", "IFrame", "YouTubeVideo", "JSON")
-        display = {"display": screen.display, "clear_output": nothing, **dict.fromkeys(rich, _Rich)}
-        contents["IPython"] = {"get_ipython": get_ipython, "version_info": (9, 0, 0)}
-        contents["IPython.display"] = contents["IPython.core"] = display
-        contents["IPython.core.display"] = display
-        contents["IPython.core.interactiveshell"] = {"InteractiveShell": SimpleNamespace()}
-    if "colab" in code:
-        contents["google"] = contents["google.colab"] = {}
-        contents["google.colab.drive"] = {"mount": nothing, "flush_and_unmount": nothing}
-        contents["google.colab.files"] = {"upload": upload, "download": nothing}
-    return as_modules(contents | stand_ins(code))
-
-
-def as_modules(contents: Mapping[str, Mapping[str, Any]]) -> dict[str, ModuleType]:
-    modules = {name: ModuleType(name) for name in contents}
-    for name, module in modules.items():
-        vars(module).update(contents[name], __path__=[])
-        parent, _, child = name.rpartition(".")
-        if parent:
-            setattr(modules[parent], child, module)
-    return modules

@@ -1,0 +1,31 @@
+// Gives the page's host workers that always hang or crash, and prints the aborts of each attempt.
+import { gzipSync } from "node:zlib";
+import { Interpreter } from "../../site/host/interpreter.ts";
+import { decodeJson } from "../../site/host/messages.ts";
+
+const [reason] = Deno.args;
+const attempts: unknown[] = [];
+
+class FailingWorker {
+  onmessage = (_: { data: object }) => {};
+  terminate() {}
+  postMessage({ type, payload }: { type: string; payload: Uint8Array }) {
+    const send = (data: object) => queueMicrotask(() => this.onmessage({ data }));
+    if (type === "boot") return send({ type: "ready", heap: [] });
+    attempts.push(decodeJson<{ aborts: unknown }>(payload).aborts);
+    const checkpoint = { type: "checkpoint", at: "here", hard_limit: 0.001 };
+    send({ type: "event", event: JSON.stringify(checkpoint) });
+    if (reason === "crash") send({ type: "fault", fault: "crash", detail: "" });
+  }
+}
+
+const fetch = (url: URL) =>
+  url.pathname.endsWith(".bin")
+    ? new Response(gzipSync("\0asm\x01\0\0\0"))
+    : Response.json({ core: "w", index: "d", snapshot: null });
+Object.assign(globalThis, { Worker: FailingWorker, fetch });
+
+const url = new URL("file:///manifest.json");
+await new Interpreter({ manifest: url, worker: url, onState() {} })
+  .request({ kind: "complete", before: "" })
+  .catch(() => console.log(JSON.stringify(attempts)));
