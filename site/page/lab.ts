@@ -4,15 +4,15 @@ import { lab } from "./ui/page-data.ts";
 import { all, byId, closeMenusOnLeave } from "./ui/dom.ts";
 import { openExample } from "./lesson/examples.ts";
 import { loadExtension } from "./service/load.ts";
-import { handInOf, offerFiles, offerHandIn } from "./notebook/file-actions.ts";
-import { keepOffline } from "./storage/offline.ts";
+import { handInOf, setUpFileMenu, setUpHandInDownload } from "./notebook/file-actions.ts";
+import { cacheForOffline } from "./storage/offline.ts";
 import { Python } from "./python/python.ts";
-import { keepWrittenAnswers, runQuiz } from "./lesson/questions.ts";
-import { offerHistory, watchSaving } from "./notebook/save-status.ts";
+import { setUpQuiz, setUpWrittenAnswers } from "./lesson/questions.ts";
+import { setUpHistory, showSaveStatus } from "./notebook/save-status.ts";
 import { WorkStore } from "./storage/store.ts";
-import { trackGoals } from "./lesson/task.ts";
+import { setUpGoals } from "./lesson/task.ts";
 import { t } from "./ui/text.ts";
-import { offerTransfer } from "./storage/export.ts";
+import { setUpExport } from "./storage/export.ts";
 import { openWorkbench } from "./notebook/workbench.ts";
 
 const IDLE_MS = 1500;
@@ -24,25 +24,27 @@ export function openLab(boot: Boot): void {
   const editor = openWorkbench(python, store);
   const notebook = () => handInOf(store, editor);
 
-  watchSaving(store, notebook);
-  offerHistory(store);
-  offerFiles(store, editor, notebook);
-  offerHandIn(store, notebook);
-  offerTransfer((slug) => slug === lab.slug ? store : new WorkStore(slug));
-  trackGoals(store);
-  runQuiz(store);
-  keepWrittenAnswers(store);
+  showSaveStatus(store, notebook);
+  setUpHistory(store);
+  setUpFileMenu(store, editor, notebook);
+  setUpHandInDownload(store, notebook);
+  setUpExport((slug) => slug === lab.slug ? store : new WorkStore(slug));
+  setUpGoals(store);
+  setUpQuiz(store);
+  setUpWrittenAnswers(store);
   closeMenusOnLeave();
   const examples = all("[data-example]").map((box) => openExample(box, python, store));
   for (const box of all(".prose :is(pre, .table-scroll, .math-block)")) box.tabIndex = 0;
 
-  import("./ui/completion.ts").then(({ assist }) => {
-    for (const each of [editor, ...examples]) each.extend(assist((code) => python.complete(code)));
+  import("./ui/completion.ts").then(({ completion }) => {
+    for (const each of [editor, ...examples]) {
+      each.extend(completion((code) => python.complete(code)));
+    }
   });
   loadExtension(store, notebook);
-  whenIdle(python, async function keep(pauseMs = 10_000) {
-    if (await keepOffline()) byId("offline-state").textContent = t("offline_ready");
-    else setTimeout(() => keep(2 * pauseMs), pauseMs);
+  whenIdle(python, async function cache(pauseMs = 10_000) {
+    if (await cacheForOffline()) byId("offline-state").textContent = t("offline_ready");
+    else setTimeout(() => cache(2 * pauseMs), pauseMs);
   });
 }
 

@@ -25,7 +25,7 @@ def test_axe_finds_nothing_in_any_state(new_device, knn_site, knn, language, vie
     lab.check(f"{knn.solution}{peek}\nprint(best_kk)")
     lab.ask_tutor()
     page.locator("#next-hint").click()
-    page.locator("details.question summary").first.click()
+    page.locator("details.disclosure summary").first.click()
     for question in page.locator("[data-question]").all()[:3]:
         question.get_by_role("radio").first.check()
     page.locator("#mark-quiz").click()
@@ -70,7 +70,8 @@ def test_persian_runs_right_to_left_around_code_that_does_not(device, small_site
     expect(lab.results).to_contain_text("همهٔ عددها را جمع کنید.")
     for selector in [".summary p", ".check-advice", ".traceback > p > span"]:
         expect(lab.page.locator(selector).first).to_have_css("direction", "rtl")
-    for selector in [".summary code", "math", ".cm-content", ".exception", ".frame", "#total"]:
+    left_to_right = [".summary code", "math", ".cm-content", ".exception", ".source-line", "#total"]
+    for selector in left_to_right:
         expect(lab.page.locator(selector).first).to_have_css("direction", "ltr")
     expect(lab.total).to_have_text("0 / 2")
 

@@ -127,7 +127,7 @@ def test_completion_comes_from_the_live_interpreter(knn_page):
 )
 def test_the_tutor_explains_library_errors(knn_page, code, explained):
     output = knn_page.run(code)
-    expect(output.locator(".frame")).to_have_text([f"Line 2{code.splitlines()[1]}"])
+    expect(output.locator(".source-line")).to_have_text([f"Line 2{code.splitlines()[1]}"])
     expect(knn_page.ask_tutor().locator("p").first).to_contain_text(explained)
 
 

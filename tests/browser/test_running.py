@@ -110,7 +110,7 @@ def test_what_a_program_prints_or_raises_stays_text(lab):
 
 def test_the_tutor_explains_an_error_and_points_to_its_line_and_lesson(lab):
     lab.run("numbers = [1]\ntotal = sum(numbres)")
-    expect(lab.editor.locator(".cm-faulty")).to_have_text("total = sum(numbres)")
+    expect(lab.editor.locator(".cm-error-line")).to_have_text("total = sum(numbres)")
     answer = lab.ask_tutor()
     expect(answer.locator("p").first).to_contain_text("numbers")
     expect(answer.get_by_role("button", name="Line 2")).to_be_visible()

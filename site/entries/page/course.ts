@@ -1,10 +1,10 @@
 // The course's front page.
 import { byId, closeMenusOnLeave, el, icon } from "../../page/ui/dom.ts";
 import { loadFrontExtension } from "../../page/service/load.ts";
-import { keepOffline } from "../../page/storage/offline.ts";
+import { cacheForOffline } from "../../page/storage/offline.ts";
 import { WorkStore } from "../../page/storage/store.ts";
 import { rich, t } from "../../page/ui/text.ts";
-import { offerTransfer } from "../../page/storage/export.ts";
+import { setUpExport } from "../../page/storage/export.ts";
 
 function showProgress(): void {
   const cards = [...document.querySelectorAll<HTMLElement>("[data-lab]")];
@@ -31,6 +31,6 @@ addEventListener("pageshow", showProgress);
 addEventListener("storage", showProgress);
 showProgress();
 closeMenusOnLeave();
-offerTransfer((slug) => new WorkStore(slug), showProgress);
+setUpExport((slug) => new WorkStore(slug), showProgress);
 loadFrontExtension(showProgress);
-keepOffline();
+cacheForOffline();

@@ -1,4 +1,4 @@
-// The quiz and the written answers. Staff mark both again from the hand-in.
+// The quiz and the written answers. The grader marks the quiz again from the hand-in.
 import { all, byId, icon, onClick, setChildren } from "../ui/dom.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { t } from "../ui/text.ts";
@@ -12,7 +12,7 @@ export function countUnanswered({ work }: WorkStore): number {
     writtenFields.filter(({ value }) => !value.trim()).length;
 }
 
-export function keepWrittenAnswers(store: WorkStore): void {
+export function setUpWrittenAnswers(store: WorkStore): void {
   for (const field of writtenFields) {
     const id = field.dataset.written!;
     const save = () => store.update({ answers: { ...store.work.answers, [id]: field.value } });
@@ -26,7 +26,7 @@ export function keepWrittenAnswers(store: WorkStore): void {
   }
 }
 
-export function runQuiz(store: WorkStore): void {
+export function setUpQuiz(store: WorkStore): void {
   if (!quizQuestions.length) return;
   const needed = Number(byId("quiz").dataset.passMark);
   const chosen = ({ dataset }: HTMLElement) => store.work.quiz[dataset.question!];

@@ -1,9 +1,9 @@
-// The "you are done when" list and the hints.
+// The "You are done when" goals and the hints.
 import { all, byId, onClick, words } from "../ui/dom.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { t } from "../ui/text.ts";
 
-export function trackGoals(store: WorkStore): void {
+export function setUpGoals(store: WorkStore): void {
   const boxes = all<HTMLInputElement>("#goals input");
   byId("goals")?.addEventListener("change", () => {
     store.update({ ticks: boxes.filter((box) => box.checked).map((box) => Number(box.value)) });

@@ -1,21 +1,21 @@
-// Ties the learner's editor to the store, so that no change to the code is beyond recall.
+// Saves the learner's code as they edit it, with earlier versions that they can restore.
 import { lab } from "../ui/page-data.ts";
 import { byId, type Child } from "../ui/dom.ts";
 import { Editor } from "../ui/editor.ts";
-import { notify, withdraw } from "../ui/notices.ts";
+import { dismiss, notify } from "../ui/notices.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { t } from "../ui/text.ts";
 
 const VERSION_EVERY_MS = 120_000;
 const LARGE_DELETION = 20;
 
-/** An old starter that was left untouched has nothing of the learner's in it, and gives way. */
+/** The learner's code, or today's starter if they never changed the one that they were given. */
 export function currentCode({ work: { code, starter } }: WorkStore): string {
   return code === null || code === starter ? lab.starter : code;
 }
 
-export function openDraft(store: WorkStore, onRun: () => void): Editor {
-  let lastKept = 0;
+export function openCodeEditor(store: WorkStore, onRun: () => void): Editor {
+  let lastVersionAt = 0;
   const editor = new Editor({
     parent: byId("editor"),
     label: t("your_code"),
@@ -23,11 +23,11 @@ export function openDraft(store: WorkStore, onRun: () => void): Editor {
     onRun,
     onEdit(code, before, deleted) {
       const fresh = before === lab.starter;
-      if (!fresh && (deleted >= LARGE_DELETION || Date.now() - lastKept > VERSION_EVERY_MS)) {
-        store.keep("edit", before);
-        lastKept = Date.now();
+      if (!fresh && (deleted >= LARGE_DELETION || Date.now() - lastVersionAt > VERSION_EVERY_MS)) {
+        store.saveVersion("edit", before);
+        lastVersionAt = Date.now();
       }
-      withdraw("file");
+      dismiss("file");
       store.update(fresh ? { code, starter: lab.starter } : { code });
     },
   });
@@ -43,12 +43,12 @@ export function replaceCode(
   starter = currentCode(store) === lab.starter ? lab.starter : store.work.starter,
 ): void {
   const before = { code: store.work.code, starter: store.work.starter };
-  store.keep("replaced");
+  store.saveVersion("replaced");
   store.update({ code, starter });
   const undo = () => {
-    store.keep("replaced");
+    store.saveVersion("replaced");
     store.update(before);
-    withdraw("file");
+    dismiss("file");
   };
   notify({ topic: "file", text, actions: { [t("undo")]: undo } });
 }

@@ -1,4 +1,4 @@
-// Downloads, uploads, reset and the hand-in.
+// The File menu's downloads, upload and reset, and downloading the hand-in.
 import { lab } from "../ui/page-data.ts";
 import { download, pickText } from "../ui/files.ts";
 import { byId, onClick, setChildren } from "../ui/dom.ts";
@@ -8,9 +8,9 @@ import { buildNotebook, readUpload } from "./ipynb.ts";
 import { countUnanswered } from "../lesson/questions.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { rich, t } from "../ui/text.ts";
-import { joinAnswers } from "../storage/work.ts";
+import { mergeAnswers } from "../storage/work.ts";
 
-export function offerFiles(store: WorkStore, editor: Editor, notebook: () => string): void {
+export function setUpFileMenu(store: WorkStore, editor: Editor, notebook: () => string): void {
   onClick("download-script", () => download(`${lab.slug}.py`, editor.code));
   onClick("download-notebook", () => download(`${lab.slug}.ipynb`, notebook()));
   onClick("reset", () => replaceCode(store, lab.starter, t("reset_done"), lab.starter));
@@ -21,15 +21,15 @@ export function offerFiles(store: WorkStore, editor: Editor, notebook: () => str
         const warning = rich("upload_other_lab", { name, lab: upload.lab });
         return replaceCode(store, upload.work.code, warning);
       }
-      // A file only fills gaps in the quiz, since Undo brings back the code alone.
-      const answers = joinAnswers(store.work.answers, upload.work.answers);
+      // Undo restores only the code, so the file must not overwrite quiz answers given here.
+      const answers = mergeAnswers(store.work.answers, upload.work.answers);
       const quiz = { ...upload.work.quiz, ...store.work.quiz };
       store.update({ answers, quiz, student: store.work.student || upload.work.student });
       replaceCode(store, upload.work.code, rich("upload_done", { name }));
     }));
 }
 
-export function offerHandIn(store: WorkStore, notebook: () => string): void {
+export function setUpHandInDownload(store: WorkStore, notebook: () => string): void {
   const field = byId<HTMLInputElement>("student");
   const state = byId("hand-in-state");
   field.addEventListener("input", () => {
@@ -46,7 +46,7 @@ export function offerHandIn(store: WorkStore, notebook: () => string): void {
       state.textContent = t("student_missing");
       return field.focus();
     }
-    // With loose files the grader takes the file's name for the student's.
+    // Outside an LMS's download, the grader identifies the student by the file's name.
     const name = `${student.replace(/[^\p{L}\p{M}\p{N}_@.-]+/gu, "-").slice(0, 60)}.ipynb`;
     download(name, notebook());
     const count = countUnanswered(store);

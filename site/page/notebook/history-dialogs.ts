@@ -31,7 +31,7 @@ export function showVersions(store: WorkStore): void {
       " ",
       el("span", { class: "badge" }, REASONS[reason]),
     );
-    const entry = el("details", { class: "question" }, el("summary", {}, label, icon("down")));
+    const entry = el("details", { class: "disclosure" }, el("summary", {}, label, icon("down")));
     const restore = () => {
       dialog.close();
       replaceCode(store, code, t("version_restored"));

@@ -1,13 +1,13 @@
 // The hand-in notebook, and reading a file that the learner uploads.
 import { lab } from "../ui/page-data.ts";
-import { Refusal } from "../ui/files.ts";
+import { UnusableFile } from "../ui/files.ts";
 import { language, rich } from "../ui/text.ts";
-import { fields, parseJson, readWork, type Work } from "../storage/work.ts";
+import { asObject, parseJson, readWork, type Work } from "../storage/work.ts";
 
 // `grader/marking/intake/work.py` joins cells with this, so the grader sees the editor's line numbers.
 const CELL_BREAK = "\n# %%\n";
 const ANSWER_MARK = /^<!-- answer: (\S+) -->\n?/;
-const MOST_CHARACTERS = 200_000;
+const MAX_CHARACTERS = 200_000;
 
 export function buildNotebook(work: Work): string {
   const markdown = (source: string, metadata = {}) => ({ cell_type: "markdown", metadata, source });
@@ -51,14 +51,14 @@ export interface Upload {
 /** Goes by the content, since browsers and learners rename files. */
 export function readUpload(name: string, text: string): Upload {
   if (text.includes("\0") || text.startsWith("%PDF-")) {
-    throw new Refusal(rich("file_not_text", { name }));
+    throw new UnusableFile(rich("file_not_text", { name }));
   }
   const upload = text.trimStart().startsWith("{")
     ? readNotebook(name, text)
     : { work: { ...readWork({}), code: unixLines(text) } };
-  if (!upload.work.code.trim()) throw new Refusal(rich("file_no_code", { name }));
-  if (upload.work.code.length > MOST_CHARACTERS) {
-    throw new Refusal(rich("code_too_long", { name, limit: MOST_CHARACTERS }));
+  if (!upload.work.code.trim()) throw new UnusableFile(rich("file_no_code", { name }));
+  if (upload.work.code.length > MAX_CHARACTERS) {
+    throw new UnusableFile(rich("code_too_long", { name, limit: MAX_CHARACTERS }));
   }
   return upload;
 }
@@ -66,17 +66,17 @@ export function readUpload(name: string, text: string): Upload {
 const unixLines = (text: string) => text.replace(/\r\n?/g, "\n");
 
 function readNotebook(name: string, text: string): Upload {
-  const { cells, metadata } = fields(parseJson(text));
-  if (!Array.isArray(cells)) throw new Refusal(rich("file_damaged", { name }));
+  const { cells, metadata } = asObject(parseJson(text));
+  if (!Array.isArray(cells)) throw new UnusableFile(rich("file_damaged", { name }));
   const sources: string[] = [];
   const answers: Record<string, string> = {};
-  for (const cell of cells.map(fields)) {
+  for (const cell of cells.map(asObject)) {
     const source = unixLines([cell.source].flat().join(""));
     const mark = source.match(ANSWER_MARK);
     if (cell.cell_type === "code") sources.push(source);
     else if (mark) answers[mark[1]!] = source.slice(mark[0].length);
   }
-  const { lab, student, quiz } = fields(fields(metadata).foldlab);
+  const { lab, student, quiz } = asObject(asObject(metadata).foldlab);
   const code = sources.filter((source) => source.trim()).join(CELL_BREAK);
   return {
     work: { ...readWork({ student, quiz, answers }), code },

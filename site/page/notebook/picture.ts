@@ -2,7 +2,7 @@
 import type { Picture, Span } from "../../host/protocol.ts";
 import { el, svg } from "../ui/dom.ts";
 import { type GoTo, lineButton } from "../python/output.ts";
-import { say, t } from "../ui/text.ts";
+import { messageText, t } from "../ui/text.ts";
 
 function bar(spans: Span[]): SVGElement {
   const percent = (fraction: number) => `${(fraction * 100).toFixed(2)}%`;
@@ -25,7 +25,9 @@ export function drawPicture(picture: Picture, goTo: GoTo): HTMLElement {
     el(
       "ul",
       { class: "picture-legend" },
-      ...[...distinct.values()].map(({ role, label }) => el("li", { class: role }, say(label!))),
+      ...[...distinct.values()].map(({ role, label }) =>
+        el("li", { class: role }, messageText(label!))
+      ),
       el("li", { class: "fit" }, t("picture_fit")),
       el("li", { class: "score" }, t("picture_score")),
     ),
@@ -37,13 +39,13 @@ export function drawPicture(picture: Picture, goTo: GoTo): HTMLElement {
         el(
           "li",
           fault ? { class: "faulty" } : {},
-          el("span", { class: "picture-label" }, say(label)),
+          el("span", { class: "picture-label" }, messageText(label)),
           line !== null && lineButton(line, goTo, "line picture-line"),
           bar([...picture.bar, ...spans]),
-          fault && el("p", { class: "picture-fault" }, say(fault)),
+          fault && el("p", { class: "picture-fault" }, messageText(fault)),
         )
       ),
     ),
-    ...picture.notes.map((note) => el("p", { class: "picture-note" }, say(note))),
+    ...picture.notes.map((note) => el("p", { class: "picture-note" }, messageText(note))),
   );
 }

@@ -4,7 +4,7 @@ import { lab } from "../ui/page-data.ts";
 import { announce, byId, codeBlock, el, icon, setChildren } from "../ui/dom.ts";
 import { type GoTo, lineButton } from "../python/output.ts";
 import { drawPicture } from "./picture.ts";
-import { rich, say, t } from "../ui/text.ts";
+import { messageText, rich, t } from "../ui/text.ts";
 
 const OUTCOMES: Record<Outcome, { icon: string; name: string }> = {
   passed: { icon: "tick", name: t("passed") },
@@ -48,7 +48,7 @@ export function checkRow(check: CheckResult, goTo?: GoTo): HTMLElement {
         goTo && check.line !== null && lineButton(check.line, goTo),
         el("span", { class: "check-points" }, points),
       ),
-      check.advice && el("p", { class: "check-advice" }, say(check.advice)),
+      check.advice && el("p", { class: "check-advice" }, messageText(check.advice)),
       check.values && codeBlock("check-values", check.values),
     ),
   );

@@ -3,17 +3,17 @@ import { lab } from "../ui/page-data.ts";
 import { download } from "../ui/files.ts";
 import { byId, icon, onClick, setChildren } from "../ui/dom.ts";
 import { currentCode } from "./draft.ts";
-import { notify, withdraw } from "../ui/notices.ts";
+import { dismiss, notify } from "../ui/notices.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { rich, t } from "../ui/text.ts";
 
-export function watchSaving(store: WorkStore, notebook: () => string): void {
+export function showSaveStatus(store: WorkStore, notebook: () => string): void {
   let warned = false;
   store.subscribe(({ savedAt }) => {
-    const { failing } = store;
+    const failing = store.storageFailed;
     const state = failing ? [icon("alert"), t("not_saved")] : [icon("tick"), t("saved")];
     setChildren(byId("saved"), ...failing || savedAt ? state : []).classList.toggle("bad", failing);
-    if (!failing) withdraw("storage");
+    if (!failing) dismiss("storage");
     else if (!warned) {
       const actions = { [t("storage_download")]: () => download(`${lab.slug}.ipynb`, notebook()) };
       // A browser that blocks third-party cookies denies storage to a frame, but not to a tab.
@@ -28,7 +28,7 @@ export function watchSaving(store: WorkStore, notebook: () => string): void {
   addEventListener("beforeunload", (event) => store.hasUnsavedWork && event.preventDefault());
 }
 
-export function offerHistory(store: WorkStore): void {
+export function setUpHistory(store: WorkStore): void {
   const history = () =>
     import("./history-dialogs.ts").catch((error) => {
       byId("page-broken").hidden = false;
@@ -39,7 +39,7 @@ export function offerHistory(store: WorkStore): void {
   let told = false;
   store.subscribe(({ starter }) => {
     const behind = starter !== lab.starter && currentCode(store) !== lab.starter;
-    if (!behind) withdraw("starter");
+    if (!behind) dismiss("starter");
     else if (!told) {
       const compare = async () => (await history()).showNewStarter(store);
       const actions = { [t("starter_compare")]: compare };
@@ -48,11 +48,11 @@ export function offerHistory(store: WorkStore): void {
     told = behind;
   });
 
-  const moved = store.work.code === null ? store.findMoved() : undefined;
+  const moved = store.work.code === null ? store.findWorkAtOtherPath() : undefined;
   if (moved) {
     const take = () => {
-      store.adopt(moved.work);
-      withdraw("moved");
+      store.importWork(moved.work);
+      dismiss("moved");
     };
     const text = rich("moved_work", { path: moved.path });
     notify({ topic: "moved", text, actions: { [t("moved_take")]: take } });

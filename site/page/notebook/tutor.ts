@@ -16,9 +16,9 @@ import type { Editor } from "../ui/editor.ts";
 import { lineButton } from "../python/output.ts";
 import { titleOf } from "./results.ts";
 import type { Hints } from "../lesson/task.ts";
-import { rich, say, t } from "../ui/text.ts";
+import { messageText, rich, t } from "../ui/text.ts";
 
-interface Trouble {
+interface LastResult {
   code: string;
   error: ProgramError | null;
   report?: Report;
@@ -27,7 +27,7 @@ interface Trouble {
 const paragraph = (...content: Child[]) => el("p", {}, ...content);
 
 export class Tutor {
-  #latest?: Trouble;
+  #latest?: LastResult;
   readonly #answer = byId("tutor-answer");
 
   constructor(private readonly editor: Editor, private readonly hints: Hints) {
@@ -37,10 +37,10 @@ export class Tutor {
     });
   }
 
-  observe(trouble: Trouble): void {
-    // A clean Run of the same code says nothing against the last Check.
-    const report = trouble.code === this.#latest?.code ? this.#latest.report : undefined;
-    this.#latest = { report, ...trouble };
+  observe(result: LastResult): void {
+    // A clean Run of the same code does not replace the last Check's report.
+    const report = result.code === this.#latest?.code ? this.#latest.report : undefined;
+    this.#latest = { report, ...result };
     this.#answer.hidden = true;
   }
 
@@ -57,7 +57,7 @@ export class Tutor {
   #aboutError({ kind, text, line, explanation, topic }: ProgramError): Child[] {
     return [
       el("h3", {}, rich("results_error", { error: el("code", {}, kind) })),
-      paragraph(explanation ? say(explanation) : t("tutor_unknown_error")),
+      paragraph(explanation ? messageText(explanation) : t("tutor_unknown_error")),
       !explanation && codeBlock("exception", `${kind}: ${text}`),
       this.#place(line),
       lessonLink([topic, kind]),
@@ -69,7 +69,7 @@ export class Tutor {
     const untried = check.outcome === "not_attempted";
     return [
       el("h3", {}, rich("tutor_check", { title: titleOf(check) })),
-      check.advice && paragraph(say(check.advice)),
+      check.advice && paragraph(messageText(check.advice)),
       untried && paragraph(t("tutor_not_attempted")),
       !untried && !check.advice && paragraph(t("tutor_no_advice")),
       this.#place(check.line),
@@ -84,7 +84,7 @@ export class Tutor {
     if (code === this.editor.code) this.editor.mark(line);
     return el(
       "div",
-      { class: "frame", dir: "ltr" },
+      { class: "source-line", dir: "ltr" },
       lineButton(line, (line) => this.editor.goTo(line)),
       el("code", {}, code.split("\n")[line - 1]?.trim()),
     );

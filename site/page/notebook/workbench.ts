@@ -1,7 +1,7 @@
 // Run, Check and Stop for the learner's own program.
 import type { Report } from "../../host/protocol.ts";
 import { byId, onClick } from "../ui/dom.ts";
-import { openDraft } from "./draft.ts";
+import { openCodeEditor } from "./draft.ts";
 import type { Editor } from "../ui/editor.ts";
 import type { Python } from "../python/python.ts";
 import { rounded, showReport } from "./results.ts";
@@ -11,7 +11,7 @@ import { Hints } from "../lesson/task.ts";
 import { Tutor } from "./tutor.ts";
 
 export function openWorkbench(python: Python, store: WorkStore): Editor {
-  const editor = openDraft(store, run);
+  const editor = openCodeEditor(store, run);
   const runner = new Runner(python, editor, byId("output"));
   const tutor = new Tutor(editor, new Hints(store));
   let checking: string | undefined;
@@ -19,7 +19,7 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
   const showStaleness = () => byId("stale").hidden = (checked ?? editor.code) === editor.code;
 
   function run(): void {
-    store.keep("run");
+    store.saveVersion("run");
     runner.start();
     bringIntoView(byId("output").parentElement!);
   }
@@ -28,7 +28,7 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
     const { code } = editor;
     if (checking === code) return;
     checking = code;
-    store.keep("run");
+    store.saveVersion("run");
     byId("results").setAttribute("aria-busy", "true");
     try {
       const report = await python.check(code);

@@ -2,7 +2,7 @@
 import type { Output, ProgramError } from "../../host/protocol.ts";
 import { download } from "../ui/files.ts";
 import { button, type Child, codeBlock, el, icon } from "../ui/dom.ts";
-import { say, t } from "../ui/text.ts";
+import { messageText, t } from "../ui/text.ts";
 
 export type GoTo = (line: number) => void;
 
@@ -26,7 +26,7 @@ export class OutputView {
     } else if (output.type === "table") {
       this.log.append(table(output));
     } else if (output.type === "note") {
-      this.note(say(output.message));
+      this.note(messageText(output.message));
     } else {
       this.#print(output.type === "stderr" ? "stderr" : "stdout", output.text);
     }
@@ -44,14 +44,14 @@ export class OutputView {
       ...places.map((frame) =>
         el(
           "div",
-          { class: "frame", dir: "ltr" },
+          { class: "source-line", dir: "ltr" },
           lineButton(frame.line, this.goTo),
           /^[^<]/.test(frame.function) && el("code", { class: "muted" }, `${frame.function}()`),
           el("code", {}, frame.source),
         )
       ),
       codeBlock("exception", el("strong", {}, kind), text && `: ${text}`),
-      explanation && el("p", {}, say(explanation)),
+      explanation && el("p", {}, messageText(explanation)),
     ));
   }
 
@@ -112,7 +112,7 @@ function table({ header, rows, shape }: Extract<Output, { type: "table" }>): HTM
   const scroller = { dir: "ltr", tabindex: "0", role: "group", "aria-label": t("table") };
   return el(
     "div",
-    { class: "frame-table" },
+    { class: "data-frame" },
     el("div", { class: "table-scroll", ...scroller }, grid),
     el("p", { class: "muted" }, t("table_shape", { rows: shape[0] ?? 0, columns: shape[1] ?? 1 })),
   );

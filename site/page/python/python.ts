@@ -12,21 +12,21 @@ export interface Run {
   inputs: string[];
 }
 
-const COMPLETION_PATIENCE_MS = 1500;
+const COMPLETION_TIMEOUT_MS = 1500;
 
 /** Sends "change" when the interpreter's state or its work changes. */
 export class Python extends EventTarget {
   readonly #boot: Boot;
   #jobs: { kind: "run" | "check" }[] = [];
   #stopped = Promise.withResolvers<never>();
-  #materials: Promise<CheckRequest>;
-  #retryMaterials?: () => void;
+  #checkRequest: Promise<CheckRequest>;
+  #retryDownload?: () => void;
   #completing = false;
 
   constructor(boot: Boot) {
     super();
     this.#boot = boot;
-    this.#materials = this.#loadMaterials();
+    this.#checkRequest = this.#downloadLab();
     boot.onState = () => this.#show();
     this.#show();
     onClick("retry", () => {
@@ -65,7 +65,7 @@ export class Python extends EventTarget {
     const options = this.#boot.interpreter.request({ kind: "complete", before })
       .then((reply) => reply.options, () => [])
       .finally(() => this.#completing = false);
-    const late = new Promise<[]>((resolve) => setTimeout(resolve, COMPLETION_PATIENCE_MS, []));
+    const late = new Promise<[]>((resolve) => setTimeout(resolve, COMPLETION_TIMEOUT_MS, []));
     return await Promise.race([options, late]);
   }
 
@@ -82,7 +82,7 @@ export class Python extends EventTarget {
     this.#jobs.push(job);
     this.#retry();
     try {
-      return await send(await Promise.race([this.#stopped.promise, this.#materials]));
+      return await send(await Promise.race([this.#stopped.promise, this.#checkRequest]));
     } finally {
       this.#jobs = this.#jobs.filter((other) => other !== job);
       this.#show();
@@ -90,13 +90,13 @@ export class Python extends EventTarget {
   }
 
   #retry(): void {
-    this.#retryMaterials?.();
-    this.#retryMaterials = undefined;
+    this.#retryDownload?.();
+    this.#retryDownload = undefined;
     if (this.#boot.state.phase === "failed") this.#boot.interpreter.retry();
     this.#show();
   }
 
-  async #loadMaterials(): Promise<CheckRequest> {
+  async #downloadLab(): Promise<CheckRequest> {
     const json = async (path: string) => (await fetchFile(path)).json();
     for (;;) {
       try {
@@ -109,7 +109,7 @@ export class Python extends EventTarget {
         return { ...request, files: Object.fromEntries(files) };
       } catch {
         await new Promise<void>((resolve) => {
-          this.#retryMaterials = resolve;
+          this.#retryDownload = resolve;
           this.#show();
         });
       }
@@ -119,7 +119,7 @@ export class Python extends EventTarget {
   #show(): void {
     const { state } = this.#boot;
     const job = this.#jobs[0];
-    const failed = state.phase === "failed" || this.#retryMaterials !== undefined;
+    const failed = state.phase === "failed" || this.#retryDownload !== undefined;
     let text = t("python_ready");
     if (failed) text = t("python_failed");
     else if (!this.ready) text = job ? t("python_queued") : t("python_loading");

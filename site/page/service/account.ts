@@ -1,9 +1,9 @@
-// Signing in and out. Work belongs to whoever was signed in, so on a shared device it is put aside
-// when they leave, and comes back with them.
+// Signing in and out. Work belongs to whoever was signed in, so on a shared device it is stashed
+// when they sign out, and restored when they sign in again.
 import { page } from "../ui/page-data.ts";
 import { storageKeys, WorkStore } from "../storage/store.ts";
-import { Client, Failure } from "./client.ts";
-import { forget, read, write } from "./storage.ts";
+import { ApiError, Client } from "./client.ts";
+import { read, remove, write } from "./storage.ts";
 
 export interface Account {
   token: string;
@@ -12,7 +12,7 @@ export interface Account {
 }
 
 export const ACCOUNT = "account";
-/** Outlasts a revoked token. */
+/** The student whose work is on this device. Unlike the account, it outlasts a revoked token. */
 const OWNER = "owner";
 
 export const signedIn = () => read<Account>(ACCOUNT);
@@ -20,11 +20,11 @@ export const signedIn = () => read<Account>(ACCOUNT);
 /** Takes a token, or a whole link, as pasted. */
 export async function identify(server: URL, pasted: string): Promise<Account> {
   const token = pasted.match(/fl[0-9a-f]{40}/i)?.[0];
-  if (!token) throw new Failure(401, "bad_token");
+  if (!token) throw new ApiError(401, "bad_token");
   return { ...await new Client(server, token).json<Account>("me"), token };
 }
 
-/** Whether signing in would hand this device's work to a new account, or put someone else out. */
+/** Whether signing in would hand this device's work to a new account, or sign someone else out. */
 export function needsConsent({ student }: Account): boolean {
   const owner = read<string>(OWNER);
   return owner ? owner !== student : page.labs.some((slug) => new WorkStore(slug).work.savedAt);
@@ -33,32 +33,33 @@ export function needsConsent({ student }: Account): boolean {
 /** Returns whether any work was moved, in which case the page must be loaded again. */
 export function signIn(account: Account): boolean {
   const owner = read<string>(OWNER);
-  const changesHands = owner !== undefined && owner !== account.student;
+  const ownerChanges = owner !== undefined && owner !== account.student;
   // First, so that no other tab sends the next person's work to the last one's account.
-  forget(ACCOUNT);
-  if (changesHands) putAside(owner);
-  const broughtBack = page.labs.filter((slug) => bringBack(account.student, slug));
+  remove(ACCOUNT);
+  if (ownerChanges) stashWork(owner);
+  const restored = page.labs.filter((slug) => restoreWork(account.student, slug));
   write(OWNER, account.student);
   write(ACCOUNT, account);
-  return changesHands || broughtBack.length > 0;
+  return ownerChanges || restored.length > 0;
 }
 
 export function signOut({ student }: Account): void {
-  putAside(student);
-  forget(OWNER);
-  forget(ACCOUNT);
+  stashWork(student);
+  remove(OWNER);
+  remove(ACCOUNT);
 }
 
-const shelf = (student: string, key: string) => `foldlab:shelf:${JSON.stringify([student, key])}`;
+const stashKey = (student: string, key: string) =>
+  `foldlab:shelf:${JSON.stringify([student, key])}`;
 
-function putAside(student: string): void {
-  for (const key of page.labs.flatMap(storageKeys)) move(key, shelf(student, key));
+function stashWork(student: string): void {
+  for (const key of page.labs.flatMap(storageKeys)) move(key, stashKey(student, key));
 }
 
-function bringBack(student: string, slug: string): boolean {
+function restoreWork(student: string, slug: string): boolean {
   const { work, versions } = new WorkStore(slug);
-  const moved = storageKeys(slug).filter((key) => move(shelf(student, key), key)).length > 0;
-  if (moved && work.savedAt) new WorkStore(slug).adopt(work, versions);
+  const moved = storageKeys(slug).filter((key) => move(stashKey(student, key), key)).length > 0;
+  if (moved && work.savedAt) new WorkStore(slug).importWork(work, versions);
   return moved;
 }
 
@@ -70,7 +71,7 @@ function move(from: string, to: string): boolean {
     return false;
   }
   if (text === null) return false;
-  // In this order it needs next to no room.
+  // Removing first lets the move succeed when storage is nearly full.
   localStorage.removeItem(from);
   try {
     localStorage.setItem(to, text);

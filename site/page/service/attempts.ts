@@ -15,7 +15,7 @@ export interface Attempt extends Receipt {
   late: boolean;
 }
 
-export interface History {
+export interface AttemptHistory {
   due_at: string | null;
   closes_at: string | null;
   late_percent: number;
@@ -37,7 +37,7 @@ export const isPast = (time: string | null) => time !== null && new Date(time) <
 const outOf = (points: number, max: number) =>
   el("bdi", { dir: "ltr" }, `${rounded(points)} / ${rounded(max)}`);
 
-export function showTerms(history: History): Child[] {
+export function showLimits(history: AttemptHistory): Child[] {
   const { due_at, closes_at, late_percent, max_attempts, attempts_used } = history;
   return [
     due_at && rich("service_due", { time: exactly(due_at) }),
@@ -47,7 +47,7 @@ export function showTerms(history: History): Child[] {
   ].map((term) => term && el("li", {}, term));
 }
 
-export function showGrade({ grade }: History): Child {
+export function showGrade({ grade }: AttemptHistory): Child {
   const score = grade && el("strong", {}, outOf(grade.points, grade.max_points));
   return score && el("p", { class: "notice good" }, rich("service_grade", { score }));
 }
@@ -85,7 +85,7 @@ export function showAttempt(attempt: Attempt, counts: boolean, getFeedback: () =
     ),
     status === "graded" && button("", getFeedback, icon("download"), t("service_feedback")),
   );
-  const attributes = { class: "question", "data-attempt": attempt.id, "data-status": status };
+  const attributes = { class: "disclosure", "data-attempt": attempt.id, "data-status": status };
   return el("details", attributes, el("summary", {}, label, icon("down")), body);
 }
 

@@ -1,17 +1,17 @@
 // Calls `grader/server/web/api.py`.
 import { t } from "../ui/text.ts";
-import { fields, parseJson } from "../storage/work.ts";
+import { asObject, parseJson } from "../storage/work.ts";
 
-const PATIENCE_MS = 60_000;
-const MOST_KEPT_ALIVE = 15_000;
+const TIMEOUT_MS = 60_000;
+const MAX_KEEPALIVE_BODY = 15_000;
 
 /** A call that did not succeed. With no answer at all, `status` is 0. */
-export class Failure extends Error {
+export class ApiError extends Error {
   constructor(readonly status: number, readonly code = "", readonly detail = "") {
     super(detail);
   }
 
-  /** Whether the same call would fail again. Only our own server's word counts, not a proxy's. */
+  /** Whether the same call would fail again. Only our server sends a `code`; a proxy does not. */
   get isFinal(): boolean {
     return this.code !== "" && this.status < 500 && ![401, 429].includes(this.status);
   }
@@ -35,32 +35,32 @@ export class Client {
       response = await fetch(new URL(`api/${path}`, this.server), {
         ...init,
         headers: { ...init.headers, Authorization: `Bearer ${this.token}` },
-        signal: AbortSignal.timeout(PATIENCE_MS),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
         // So that a save can outlive its tab. Browsers allow it only for small bodies.
-        keepalive: typeof init.body === "string" && init.body.length < MOST_KEPT_ALIVE,
+        keepalive: typeof init.body === "string" && init.body.length < MAX_KEEPALIVE_BODY,
       });
       text = await response.text();
     } catch {
-      throw new Failure(0);
+      throw new ApiError(0);
     }
     if (response.ok) return text;
-    const { code = "", detail = "" } = fields(parseJson(text));
+    const { code = "", detail = "" } = asObject(parseJson(text));
     if (code === "bad_token") this.onRevoked();
-    throw new Failure(response.status, String(code), String(detail));
+    throw new ApiError(response.status, String(code), String(detail));
   }
 
   async json<T>(path: string, init?: RequestInit): Promise<T> {
     const answer = parseJson(await this.text(path, init));
-    // A network's own sign-in page may answer 200 to anything.
-    if (!answer) throw new Failure(0);
+    // A captive portal may answer 200, with HTML, to any request.
+    if (!answer) throw new ApiError(0);
     return answer as T;
   }
 }
 
 export const labPath = (slug: string, part: string) => `labs/${encodeURIComponent(slug)}/${part}`;
 
-/** For `catch`: a failed call as a value. Any other error is a bug, and goes on up. */
-export function failure(error: unknown): Failure {
-  if (error instanceof Failure) return error;
+/** For `catch`: returns a failed call as a value. Any other error is a bug, and is rethrown. */
+export function asApiError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
   throw error;
 }

@@ -6,48 +6,57 @@ import { notify } from "../ui/notices.ts";
 import { countUnanswered } from "../lesson/questions.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { rich, t } from "../ui/text.ts";
-import { type History, isPast, showAttempt, showGrade, showTerms, when } from "./attempts.ts";
-import { type Client, Failure, failure, labPath } from "./client.ts";
+import {
+  type AttemptHistory,
+  isPast,
+  showAttempt,
+  showGrade,
+  showLimits,
+  when,
+} from "./attempts.ts";
+import { ApiError, asApiError, type Client, labPath } from "./client.ts";
 import { ask } from "./consent.ts";
 import { read, write } from "./storage.ts";
-import type { Outbox, Parcel } from "./outbox.ts";
+import type { Outbox, PendingHandIn } from "./outbox.ts";
 
-const LONGEST_POLL_MS = 30_000;
+const MAX_POLL_MS = 30_000;
 const DOUBLE_CLICK_MS = 1000;
 
-export function offerHandIn(
+export function handInPanel(
   client: Client,
   outbox: Outbox,
   store: WorkStore,
   notebook: () => string,
 ) {
-  const terms = el("ul", { class: "terms muted" });
+  const limits = el("ul", { class: "limits muted" });
   const state = el("div", { id: "service-state", role: "status" });
   const waiting = el("div", { id: "outbox", "aria-live": "polite" });
   const past = el("div", { id: "attempts" });
-  const lastSeen = `terms:${JSON.stringify([outbox.student, lab.slug])}`;
-  // Remembered, so that the limits are known offline too.
-  let history = read<History>(lastSeen);
-  let shown = "", asked = 0, clickedAt = -Infinity;
+  const cacheKey = `terms:${JSON.stringify([outbox.student, lab.slug])}`;
+  // Cached, so that the deadline and the limit on attempts are known offline too.
+  let history = read<AttemptHistory>(cacheKey);
+  let shown = "", latestRequest = 0, clickedAt = -Infinity;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   async function refresh(pause = 1000): Promise<void> {
-    const number = ++asked;
-    const answer = await client.json<History>(labPath(lab.slug, "submissions")).catch(failure);
-    if (number !== asked) return;
-    if (!(answer instanceof Failure)) {
+    const number = ++latestRequest;
+    const answer = await client.json<AttemptHistory>(labPath(lab.slug, "submissions")).catch(
+      asApiError,
+    );
+    if (number !== latestRequest) return;
+    if (!(answer instanceof ApiError)) {
       history = answer;
-      write(lastSeen, { ...answer, grade: null, submissions: [] });
+      write(cacheKey, { ...answer, grade: null, submissions: [] });
       showHistory(answer);
     }
     clearTimeout(timer);
     const isQueued = history?.submissions.some(({ status }) => status === "queued");
-    if (answer instanceof Failure ? !answer.isFinal && answer.status !== 401 : isQueued) {
-      timer = setTimeout(refresh, pause, Math.min(1.5 * pause, LONGEST_POLL_MS));
+    if (answer instanceof ApiError ? !answer.isFinal && answer.status !== 401 : isQueued) {
+      timer = setTimeout(refresh, pause, Math.min(1.5 * pause, MAX_POLL_MS));
     }
   }
 
-  function showHistory(now: History): void {
+  function showHistory(now: AttemptHistory): void {
     if (shown === JSON.stringify(now)) return;
     shown = JSON.stringify(now);
     const before = new Map(
@@ -67,43 +76,43 @@ export function offerHandIn(
       }
       return entry;
     });
-    setChildren(terms, ...showTerms(now));
+    setChildren(limits, ...showLimits(now));
     const heading = entries.length > 0 && el("h3", {}, t("service_attempts"));
     setChildren(past, showGrade(now), heading, ...entries);
     entries.find(({ dataset }) => dataset.attempt === focused)?.querySelector("summary")?.focus();
   }
 
   async function getFeedback(id: string): Promise<void> {
-    const page = await client.text(`submissions/${id}/feedback`).catch(failure);
-    if (page instanceof Failure) setChildren(state, problem(page.reason));
+    const page = await client.text(`submissions/${id}/feedback`).catch(asApiError);
+    if (page instanceof ApiError) setChildren(state, problem(page.reason));
     else download(`${lab.slug}-feedback.html`, page);
   }
 
-  function showParcel(parcel: Parcel): HTMLElement {
-    const time = when(parcel.madeAt), { refusal } = parcel, { hitch } = outbox;
+  function showPending(handIn: PendingHandIn): HTMLElement {
+    const time = when(handIn.madeAt), { refusal } = handIn, { lastError } = outbox;
     const save = button(
       "",
-      () => download(`${lab.slug}.ipynb`, parcel.notebook),
+      () => download(`${lab.slug}.ipynb`, handIn.notebook),
       t("storage_download"),
     );
     if (refusal) {
-      const { reason } = new Failure(refusal.status, refusal.code, refusal.detail);
+      const { reason } = new ApiError(refusal.status, refusal.code, refusal.detail);
       return problem(
         rich("service_refused", { time, reason }),
         save,
-        button("", () => outbox.retry(parcel), t("retry")),
-        button("", () => outbox.discard(parcel), t("close")),
+        button("", () => outbox.retry(handIn), t("retry")),
+        button("", () => outbox.discard(handIn), t("close")),
       );
     }
-    if (!hitch) return el("p", { class: "notice" }, t("service_sending"));
-    const { reason } = hitch;
+    if (!lastError) return el("p", { class: "notice" }, t("service_sending"));
+    const { reason } = lastError;
     const text = outbox.isAtRisk
       ? rich("service_unsent_unsafe", { time, reason })
       : rich("service_unsent", { time, reason });
     return problem(text, button("", () => outbox.send(), t("retry")), save);
   }
 
-  async function handIn(): Promise<void> {
+  async function submitWork(): Promise<void> {
     if (performance.now() - clickedAt < DOUBLE_CLICK_MS) return;
     clickedAt = performance.now();
     const { due_at = null, max_attempts = null, attempts_used = 0 } = history ?? {};
@@ -128,22 +137,22 @@ export function offerHandIn(
       rich("service_handed_in", { time: when(received_at), id: el("code", {}, id) });
     const reminder = count > 0 && ` ${t("hand_in_unanswered", { count })}`;
     setChildren(state, el("div", { class: "notice good" }, el("p", {}, text(), reminder)));
-    // One that went later, by itself, may do so while the learner is looking at the editor.
-    if (Date.now() - madeAt > LONGEST_POLL_MS) notify({ topic: "hand-in", text: text() });
+    // After an automatic retry the learner may no longer be looking at this panel.
+    if (Date.now() - madeAt > MAX_POLL_MS) notify({ topic: "hand-in", text: text() });
   };
   outbox.addEventListener("change", () => {
-    const own = outbox.parcels.filter((parcel) => parcel.lab === lab.slug);
-    setChildren(waiting, ...own.map(showParcel));
+    const own = outbox.pending.filter((handIn) => handIn.lab === lab.slug);
+    setChildren(waiting, ...own.map(showPending));
     if (own.every(({ refusal }) => refusal)) refresh();
   });
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
   if (history) showHistory(history);
   refresh();
 
-  const go = button("primary", handIn, icon("upload"), t("service_hand_in"));
-  go.id = "send-hand-in";
+  const submit = button("primary", submitWork, icon("upload"), t("service_hand_in"));
+  submit.id = "send-hand-in";
   const help = el("span", { class: "muted" }, t("service_hand_in_help"));
-  return [terms, el("p", { class: "buttons" }, go, help), waiting, state, past];
+  return [limits, el("p", { class: "buttons" }, submit, help), waiting, state, past];
 }
 
 const problem = (text: Child, ...actions: Child[]) =>

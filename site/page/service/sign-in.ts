@@ -11,9 +11,9 @@ import {
   signIn,
   signOut,
 } from "./account.ts";
-import { Client, Failure, failure } from "./client.ts";
+import { ApiError, asApiError, Client } from "./client.ts";
 import { ask } from "./consent.ts";
-import { forget, onOtherTab } from "./storage.ts";
+import { onOtherTab, remove } from "./storage.ts";
 import { Outbox } from "./outbox.ts";
 
 export interface Session {
@@ -22,19 +22,19 @@ export interface Session {
   outbox: Outbox;
 }
 
-export interface Room {
+export interface Panel {
   /** What a learner sees once they are signed in. */
   content: Child[];
   /** Send what is unsent. Resolves to whether the server now has all the work. */
-  leave(): Promise<boolean>;
+  flush(): Promise<boolean>;
 }
 
-export function openDoor(
+export function setUpSignIn(
   server: URL,
   slot: HTMLElement,
-  furnish: (session: Session) => Room,
+  buildPanel: (session: Session) => Panel,
 ): void {
-  let entered = false;
+  let wasSignedIn = false;
 
   function showSignIn(problem = ""): void {
     const field = el("input", {
@@ -48,46 +48,48 @@ export function openDoor(
       "aria-describedby": "sign-in-state",
     });
     const state = el("p", { id: "sign-in-state", class: "bad", role: "alert" }, problem);
-    const go = el("button", { class: "primary" }, t("service_sign_in"));
+    const submit = el("button", { class: "primary" }, t("service_sign_in"));
     const form = el(
       "form",
       {},
       el("p", {}, t("service_sign_in_help")),
       el("label", { for: "token" }, t("service_token")),
-      el("div", { class: "buttons" }, field, go),
+      el("div", { class: "buttons" }, field, submit),
       state,
     );
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       state.textContent = "";
-      const account = await identify(server, field.value).catch(failure);
-      if (account instanceof Failure) state.textContent = account.reason;
+      const account = await identify(server, field.value).catch(asApiError);
+      if (account instanceof ApiError) state.textContent = account.reason;
       else if (enter(account)) slot.querySelector("button")!.focus();
     });
     setChildren(slot, form).classList.remove("signed-in");
   }
 
   function enter(account: Account): boolean {
-    const mustReload = signIn(account) || entered;
+    const mustReload = signIn(account) || wasSignedIn;
     if (mustReload) location.reload();
-    else showRoom(account);
+    else showPanel(account);
     return !mustReload;
   }
 
-  function showRoom(account: Account): void {
-    entered = true;
+  function showPanel(account: Account): void {
+    wasSignedIn = true;
     const client = new Client(server, account.token, () => {
       if (signedIn()?.token !== account.token) return;
-      forget(ACCOUNT);
+      remove(ACCOUNT);
       showSignIn(t("service_bad_token"));
       notify({ topic: "account", text: t("service_signed_out"), problem: true });
     });
     const outbox = new Outbox(client, account.student);
-    const room = furnish({ student: account.student, client, outbox });
+    const panel = buildPanel({ student: account.student, client, outbox });
     const leave = async () => {
-      const [saved] = await Promise.all([room.leave(), outbox.send()]);
+      const [saved] = await Promise.all([panel.flush(), outbox.send()]);
       const title = t("service_sign_out");
-      if ((!saved || outbox.hitch) && !await ask(title, title, t("service_leave_unsent"))) return;
+      if ((!saved || outbox.lastError) && !await ask(title, title, t("service_leave_unsent"))) {
+        return;
+      }
       signOut(account);
       location.reload();
     };
@@ -97,17 +99,17 @@ export function openDoor(
       rich("service_signed_in", { name: el("strong", { dir: "auto" }, nameOf(account)) }),
       button("quiet", leave, t("service_sign_out")),
     );
-    setChildren(slot, who, ...room.content).classList.add("signed-in");
+    setChildren(slot, who, ...panel.content).classList.add("signed-in");
     outbox.send();
   }
 
-  /** A token after the `#` is sent to no server, and so is in no log. */
+  /** Sign in from a link. Its token is in the fragment, which browsers never send to a server. */
   async function followLink(): Promise<void> {
     const { hash } = location;
     if (!hash.startsWith("#token=")) return;
     history.replaceState(null, "", location.pathname + location.search);
-    const account = await identify(server, hash).catch(failure);
-    if (account instanceof Failure) {
+    const account = await identify(server, hash).catch(asApiError);
+    if (account instanceof ApiError) {
       return notify({ topic: "account", text: account.reason, problem: true });
     }
     // Anyone can send a link, and could use their own to collect a classmate's work.
@@ -120,7 +122,7 @@ export function openDoor(
   }
 
   const account = signedIn();
-  if (account) showRoom(account);
+  if (account) showPanel(account);
   else showSignIn();
   onOtherTab(ACCOUNT, () => location.reload());
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -1,14 +1,14 @@
 // Saves a lab's work. localStorage is synchronous, so a keystroke is stored before a tab can die.
 import { page, root } from "../ui/page-data.ts";
 import {
-  combine,
-  fields,
+  asObject,
+  combineWork,
   FORMAT,
-  joinAnswers,
+  mergeAnswers,
   parseJson,
+  pruneVersions,
   readVersions,
   readWork,
-  thin,
   type Version,
   type Work,
 } from "./work.ts";
@@ -21,15 +21,15 @@ export function storageKeys(slug: string): [work: string, versions: string] {
   return [PREFIX + place, `foldlab:versions:${place}`];
 }
 
-/** Sends "change" after any change, and "conflict" when another tab's code was set aside. */
+/** Sends "change" after any change, and "conflict" when another tab's code became a version. */
 export class WorkStore extends EventTarget {
   work = readWork({});
-  /** Whether the browser refused the last read or write. All is then still here in memory. */
-  failing = false;
+  /** Whether the browser refused the last read or write. The work is then only in memory. */
+  storageFailed = false;
 
   readonly #key: string;
   readonly #versionsKey: string;
-  #seen: string | null = null;
+  #lastStored: string | null = null;
   #unsaved: Partial<Work> = {};
   #unsavedVersions: Version[] = [];
   #typedHere = false;
@@ -37,19 +37,19 @@ export class WorkStore extends EventTarget {
   constructor(readonly slug: string) {
     super();
     [this.#key, this.#versionsKey] = storageKeys(slug);
-    this.#attempt(() => this.#pull());
+    this.#tryStorage(() => this.#readStored());
   }
 
-  /** Follow other tabs, and find out now whether this browser will save anything. */
-  watch(spare: string): void {
+  /** Follow other tabs' changes, and write `probe` to learn now whether there is room to save. */
+  watch(probe: string): void {
     const refresh = () => {
-      if (!this.failing) this.#attempt(() => this.#pull());
+      if (!this.storageFailed) this.#tryStorage(() => this.#readStored());
       this.dispatchEvent(new Event("change"));
     };
     addEventListener("storage", ({ key }) => key === this.#key && refresh());
     addEventListener("pageshow", refresh);
-    this.#attempt(() => {
-      localStorage.setItem("foldlab:probe", spare);
+    this.#tryStorage(() => {
+      localStorage.setItem("foldlab:probe", probe);
       localStorage.removeItem("foldlab:probe");
     });
   }
@@ -68,11 +68,11 @@ export class WorkStore extends EventTarget {
     this.#unsaved = { ...this.#unsaved, ...patch, savedAt: Date.now() };
     this.work = { ...this.work, ...this.#unsaved };
     this.#typedHere ||= "code" in patch;
-    this.#attempt(() => {
-      this.#pull();
+    this.#tryStorage(() => {
+      this.#readStored();
       const text = JSON.stringify({ format: FORMAT, ...this.work });
       localStorage.setItem(this.#key, text);
-      this.#seen = text;
+      this.#lastStored = text;
       this.#unsaved = {};
       this.#writeVersions();
     });
@@ -83,31 +83,36 @@ export class WorkStore extends EventTarget {
     let stored: Version[] = [];
     try {
       stored = readVersions(JSON.parse(localStorage.getItem(this.#versionsKey)!)?.versions);
-    } catch { /* `failing` tells of blocked storage, and damaged versions cannot be offered */ }
-    return thin([...this.#unsavedVersions, ...stored]);
+    } catch {
+      /* Blocked storage is reported by `storageFailed`. Damaged versions are left out. */
+    }
+    return pruneVersions([...this.#unsavedVersions, ...stored]);
   }
 
-  keep(reason: Version["reason"], code = this.work.code): void {
+  saveVersion(reason: Version["reason"], code = this.work.code): void {
     if (!code?.trim()) return;
-    this.#unsavedVersions = thin([{ at: Date.now(), reason, code }, ...this.#unsavedVersions]);
+    this.#unsavedVersions = pruneVersions([
+      { at: Date.now(), reason, code },
+      ...this.#unsavedVersions,
+    ]);
     try {
       this.#writeVersions();
     } catch {
-      this.failing = true;
+      this.storageFailed = true;
       this.dispatchEvent(new Event("change"));
     }
   }
 
   /** Take in work from a file or another device. The code that it replaces becomes a version. */
-  adopt(theirs: Work, versions: Version[] = []): void {
+  importWork(theirs: Work, versions: Version[] = []): void {
     this.#unsavedVersions.push(...versions);
-    this.keep("import", theirs.code);
-    this.keep("replaced");
-    this.update(combine(this.work, theirs));
+    this.saveVersion("import", theirs.code);
+    this.saveVersion("replaced");
+    this.update(combineWork(this.work, theirs));
   }
 
   /** The newest work on this lab under another path or course id, as after a site has moved. */
-  findMoved(): { path: string; work: Work } | undefined {
+  findWorkAtOtherPath(): { path: string; work: Work } | undefined {
     try {
       return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)).flatMap((key) => {
         const [course, path, slug] = JSON.parse(key.slice(PREFIX.length));
@@ -119,31 +124,31 @@ export class WorkStore extends EventTarget {
     }
   }
 
-  /** Lay this tab's unsaved changes over whatever another tab has stored. */
-  #pull(): void {
+  /** Read what another tab may have stored, and apply this tab's unsaved changes on top. */
+  #readStored(): void {
     const text = localStorage.getItem(this.#key);
-    if (text === null || text === this.#seen) return;
-    const stored = fields(parseJson(text));
+    if (text === null || text === this.#lastStored) return;
+    const stored = asObject(parseJson(text));
     if (stored.format !== FORMAT) {
-      this.keep("unreadable", text);
+      this.saveVersion("unreadable", text);
     } else {
       const theirs = readWork(stored);
       if (theirs.code !== this.work.code && theirs.code !== null) {
         if ("code" in this.#unsaved) {
-          this.keep("tab", theirs.code);
+          this.saveVersion("tab", theirs.code);
           this.dispatchEvent(new Event("conflict"));
         } else if (this.#typedHere) {
-          this.keep("tab");
+          this.saveVersion("tab");
           this.#typedHere = false;
         }
       }
       if (this.#unsaved.answers) {
-        const base = readWork(parseJson(this.#seen ?? "")).answers;
-        this.#unsaved.answers = joinAnswers(this.#unsaved.answers, theirs.answers, base);
+        const base = readWork(parseJson(this.#lastStored ?? "")).answers;
+        this.#unsaved.answers = mergeAnswers(this.#unsaved.answers, theirs.answers, base);
       }
       this.work = { ...theirs, ...this.#unsaved };
     }
-    this.#seen = text;
+    this.#lastStored = text;
   }
 
   #writeVersions(): void {
@@ -153,12 +158,12 @@ export class WorkStore extends EventTarget {
     this.#unsavedVersions = [];
   }
 
-  #attempt(access: () => void): void {
+  #tryStorage(access: () => void): void {
     try {
       access();
-      this.failing = false;
+      this.storageFailed = false;
     } catch {
-      this.failing = true;
+      this.storageFailed = true;
     }
   }
 }

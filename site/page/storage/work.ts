@@ -5,7 +5,7 @@ export const FORMAT = 1;
 export interface Work {
   /** Null until the learner first edits the starter. */
   code: string | null;
-  /** The starter that `code` grew from, or the last update that the learner turned down. */
+  /** The starter that `code` was edited from, or the last update that the learner turned down. */
   starter: string;
   savedAt: number;
   student: string;
@@ -14,6 +14,7 @@ export interface Work {
   quizPassed: boolean;
   answers: Record<string, string>;
   examples: Record<string, string>;
+  /** Indexes of the hints seen, and of the goals that the learner ticked by hand. */
   hints: number[];
   ticks: number[];
   /** The checks that passed last time. */
@@ -29,9 +30,10 @@ export interface Version {
   code: string;
 }
 
-type Fields = Record<string, unknown>;
+type JsonObject = Record<string, unknown>;
 
-export const fields = (value: unknown): Fields => typeof value === "object" ? { ...value } : {};
+export const asObject = (value: unknown): JsonObject =>
+  typeof value === "object" ? { ...value } : {};
 const isText = (value: unknown) => typeof value === "string";
 const isNumber = (value: unknown): value is number => Number.isFinite(value);
 const isTime = (value: unknown): value is number => isNumber(value) && !isNaN(+new Date(value));
@@ -49,14 +51,14 @@ function listOf<T>(value: unknown, fits: (item: unknown) => item is T): T[] {
 }
 
 function recordOf<T>(value: unknown, fits: (item: unknown) => item is T): Record<string, T> {
-  const entries = Object.entries(fields(value)).filter(([, item]) => fits(item));
+  const entries = Object.entries(asObject(value)).filter(([, item]) => fits(item));
   return Object.fromEntries(entries) as Record<string, T>;
 }
 
 /** Keeps the parts of a stored or imported value that have the right type. */
 export function readWork(value: unknown): Work {
-  const work = fields(value);
-  const { score, max } = fields(work.best);
+  const work = asObject(value);
+  const { score, max } = asObject(work.best);
   return {
     code: isText(work.code) ? work.code : null,
     starter: isText(work.starter) ? work.starter : "",
@@ -76,7 +78,7 @@ export function readWork(value: unknown): Work {
 
 export function readVersions(value: unknown): Version[] {
   return listOf(value, (item): item is Version => {
-    const { at, reason, code } = fields(item);
+    const { at, reason, code } = asObject(item);
     return isTime(at) && isText(code) && REASONS.some((known) => known === reason);
   });
 }
@@ -84,7 +86,7 @@ export function readVersions(value: unknown): Version[] {
 type Answers = Work["answers"];
 
 /** Written answers have no versions, so where both sides have changed one, both texts are kept. */
-export function joinAnswers(mine: Answers, theirs: Answers, base: Answers = {}): Answers {
+export function mergeAnswers(mine: Answers, theirs: Answers, base: Answers = {}): Answers {
   const answers = { ...mine };
   for (const [id, text] of Object.entries(theirs)) {
     const own = mine[id] ?? "";
@@ -95,14 +97,14 @@ export function joinAnswers(mine: Answers, theirs: Answers, base: Answers = {}):
   return answers;
 }
 
-/** Work from elsewhere takes over, but no progress is lost. */
-export function combine(mine: Work, theirs: Work): Work {
+/** Their code replaces mine. Answers and progress from both sides are kept. */
+export function combineWork(mine: Work, theirs: Work): Work {
   const { code, starter, passed } = theirs.code === null ? mine : theirs;
   return {
     code,
     starter,
     passed,
-    answers: joinAnswers(mine.answers, theirs.answers),
+    answers: mergeAnswers(mine.answers, theirs.answers),
     savedAt: Math.max(mine.savedAt, theirs.savedAt),
     student: theirs.student || mine.student,
     quiz: { ...mine.quiz, ...theirs.quiz },
@@ -115,20 +117,20 @@ export function combine(mine: Work, theirs: Work): Work {
   };
 }
 
-const MOST_VERSIONS = 40;
-const MOST_CHARACTERS = 250_000;
-const ALWAYS_KEPT = 3;
+const MAX_VERSIONS = 40;
+const MAX_CHARACTERS = 250_000;
+const MIN_VERSIONS = 3;
 
-/** Newest first and within bounds. Routine versions go first, where they lie closest together. */
-export function thin(versions: Version[]): Version[] {
+/** Newest first, cut to the limits. Automatic versions that are close in time are dropped first. */
+export function pruneVersions(versions: Version[]): Version[] {
   const newestFirst = versions.toSorted((a, b) => b.at - a.at);
   const seen = new Set<string>();
   const kept = newestFirst.filter(({ code }) => !seen.has(code) && seen.add(code));
-  kept.length = Math.min(kept.length, 10 * MOST_VERSIONS);
+  kept.length = Math.min(kept.length, 10 * MAX_VERSIONS);
   const size = () => kept.reduce((sum, { code }) => sum + code.length, 0);
-  while (kept.length > MOST_VERSIONS || (kept.length > ALWAYS_KEPT && size() > MOST_CHARACTERS)) {
+  while (kept.length > MAX_VERSIONS || (kept.length > MIN_VERSIONS && size() > MAX_CHARACTERS)) {
     const worth = kept.map(({ at, reason }, index) => {
-      if (index < ALWAYS_KEPT) return Infinity;
+      if (index < MIN_VERSIONS) return Infinity;
       const routine = reason === "edit" || reason === "run";
       return (kept[index - 1]!.at - at + 1) * (routine ? 1 : 1000) / index;
     });

@@ -1,4 +1,4 @@
-// Help with typing, which the first view of the page can do without.
+// Completion and bracket closing. They load after the editor, which works without them.
 import {
   acceptCompletion,
   autocompletion,
@@ -18,7 +18,7 @@ type Completion = CompleteReply["options"][number];
 
 const PROSE = ["Comment", "String", "FormatString"];
 
-export function assist(live: (before: string) => Promise<Completion[]>): Extension {
+export function completion(live: (before: string) => Promise<Completion[]>): Extension {
   async function complete(context: CompletionContext): Promise<CompletionResult | null> {
     const { state, pos, explicit } = context;
     if (PROSE.includes(syntaxTree(state).resolveInner(pos, -1).name)) return null;

@@ -1,4 +1,4 @@
-// A Python editor. Completion and bracket closing (`assist.ts`) join it once they have loaded.
+// A Python editor. Completion and bracket closing (`completion.ts`) join it once they have loaded.
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { pythonLanguage } from "@codemirror/lang-python";
 import { indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
@@ -30,11 +30,11 @@ const headless = {
 const mount = StyleModule.mount;
 StyleModule.mount = (_root, modules) => mount(headless, modules);
 
-// Left to replace a selection itself, Chromium tries inline styles, which the policy forbids too.
+// When Chromium replaces a selection itself it adds inline styles, which the policy forbids too.
 const typeOverSelection = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
     if (inputType !== "insertText" || !data || getSelection()?.isCollapsed) return false;
-    // CodeMirror may not have heard of a selection made an instant ago.
+    // CodeMirror may not yet have seen a selection made an instant ago.
     document.dispatchEvent(new Event("selectionchange"));
     const { state } = view;
     const { from, to } = state.selection.main;
@@ -56,7 +56,7 @@ const markedLine = StateField.define<DecorationSet>({
     if (effect) {
       if (!effect.value || effect.value > state.doc.lines) return Decoration.none;
       const { from } = state.doc.line(effect.value);
-      return Decoration.set(Decoration.line({ class: "cm-faulty" }).range(from));
+      return Decoration.set(Decoration.line({ class: "cm-error-line" }).range(from));
     }
     if (!marks.size) return marks;
     const { from, to } = startState.doc.lineAt(marks.iter().from);

@@ -1,12 +1,12 @@
 // Files to and from the learner's device.
 import { el } from "./dom.ts";
-import { notify, withdraw } from "./notices.ts";
+import { dismiss, notify } from "./notices.ts";
 import { rich } from "./text.ts";
 
-const MOST_MEGABYTES = 50;
+const MAX_MEGABYTES = 50;
 
 /** A file that cannot be used, and why. */
-export class Refusal extends Error {
+export class UnusableFile extends Error {
   constructor(readonly reason: HTMLElement) {
     super(reason.textContent!);
   }
@@ -26,11 +26,11 @@ export function pickText(use: (name: string, text: string) => void): void {
   input.addEventListener("change", async () => {
     const file = input.files?.[0];
     if (!file) return;
-    withdraw("file");
+    dismiss("file");
     try {
       use(file.name, await readText(file));
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof UnusableFile)) throw error;
       notify({ topic: "file", text: error.reason, problem: true });
     }
   });
@@ -39,12 +39,12 @@ export function pickText(use: (name: string, text: string) => void): void {
 
 async function readText(file: File): Promise<string> {
   const { name, size } = file;
-  if (size > MOST_MEGABYTES * 1e6) {
-    throw new Refusal(rich("file_too_large", { name, limit: MOST_MEGABYTES }));
+  if (size > MAX_MEGABYTES * 1e6) {
+    throw new UnusableFile(rich("file_too_large", { name, limit: MAX_MEGABYTES }));
   }
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(await file.arrayBuffer());
   } catch {
-    throw new Refusal(rich("file_not_text", { name }));
+    throw new UnusableFile(rich("file_not_text", { name }));
   }
 }

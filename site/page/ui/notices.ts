@@ -13,8 +13,8 @@ export interface Notice {
 const shown = new Map<string, HTMLElement>();
 
 export function notify({ topic, text, problem, actions = {} }: Notice): void {
-  withdraw(topic);
-  const close = button("quiet", () => withdraw(topic), icon("cross"));
+  dismiss(topic);
+  const close = button("quiet", () => dismiss(topic), icon("cross"));
   close.setAttribute("aria-label", t("close"));
   const notice = el(
     "div",
@@ -27,7 +27,7 @@ export function notify({ topic, text, problem, actions = {} }: Notice): void {
   byId("notices").append(notice);
 }
 
-export function withdraw(topic: string): void {
+export function dismiss(topic: string): void {
   const notice = shown.get(topic);
   if (notice?.contains(document.activeElement)) byId("workbench")?.focus({ preventScroll: true });
   notice?.remove();

@@ -25,7 +25,7 @@ export function addTranslations(texts: Record<string, string>): void {
 }
 
 /** A message from the core or from a lab's checks. Backticks in its template mark code. */
-export function say({ template, args }: Message): HTMLElement {
+export function messageText({ template, args }: Message): HTMLElement {
   const translation = translations.get(template);
   const parts = (translation ?? template).split(/`([^`]+)`/).flatMap((part, index) =>
     index % 2 ? [el("code", { dir: "ltr" }, substitute(part, args))] : isolate(part, args)
