@@ -1,4 +1,4 @@
-"""Jupyter's Markdown, with its HTML and MathJax, as a lesson's."""
+"""Converts Jupyter's Markdown, with its HTML, MathJax and images, to the Markdown of lab.md."""
 
 import base64
 import re
@@ -8,9 +8,10 @@ from urllib.parse import unquote
 
 from grader.course.files.source import Source
 from grader.course.importers.assignment import TextPart
+from grader.course.importers.html_tags import html_to_markdown
 from grader.course.importers.source_notebook import SourceNotebook
 from grader.course.lesson.maths import BadMaths, to_mathml
-from grader.course.lesson.render import COMMENT, IMAGE_TYPES, MAX_IMAGE_BYTES, Renderer
+from grader.course.lesson.render import IMAGE_TYPES, MAX_IMAGE_BYTES, Renderer
 from grader.course.starter import mentions_marker
 from grader.files import sha256
 
@@ -23,18 +24,6 @@ _VERBATIM = re.compile(
     re.MULTILINE,
 )
 _IMAGE = re.compile(r"""!\[([^]]*)\]\(\s*<?([^()<>]+?)>?(?:\s+["'][^)]*)?\s*\)""")
-_HTML_IMAGE = re.compile(
-    r"""<img\b[^>]*?\bsrc\s*=\s*["']?([^"'>]+?)(?:["'][^>]*| [^>"']*)?>""", re.I
-)
-_HTML_LINK = re.compile(r"""<a\b[^>]*?\bhref\s*=\s*["']([^"']+)["'][^>]*>(.*?)</a>""", re.I | re.S)
-_HTML_HEADING = re.compile(r"<h([1-6])\b[^>]*>\s*(.*?)\s*</h\1>", re.I)
-_UNSHOWN = re.compile(r"<(script|style|iframe|video|audio|svg)\b.*?</\1>", re.I | re.S)
-_HIDDEN = re.compile(r"<(\w+)\b[^>]*(?:display\s*:\s*none|\shidden\b)[^>]*>.*?</\1>", re.I | re.S)
-_LAYOUT = re.compile(
-    r"[ \t]*</?(div|p|center|hr|ul|ol|li|table|thead|tbody|tr|details|summary|blockquote)\b[^>]*>"
-    r"[ \t]*|</?(span|font|a|u|td|th|tt|big|small|mark)\b[^>]*>",
-    re.I,
-)
 
 
 class ProseWriter:
@@ -45,7 +34,7 @@ class ProseWriter:
         self._sections = 0
 
     def convert(self, prose: TextPart, *, nested: bool = False) -> str:
-        """Below a question's heading, `nested` text can have no heading of its own."""
+        """`nested` text goes below a question's heading, so its own headings become bold text."""
         self._prose = prose
         if any(map(mentions_marker, prose.text.split("\n"))):
             problem = "A solution marker stands in text that would be published."
@@ -56,7 +45,10 @@ class ProseWriter:
             kept.append(found["code"] or self._maths(found))
             return f"\0{len(kept) - 1}\0"
 
-        text = self._without_html(_VERBATIM.sub(keep, prose.text.replace("\0", "")))
+        # Code and maths are set aside as numbered placeholders while the rest is rewritten.
+        text, notes = html_to_markdown(_VERBATIM.sub(keep, prose.text.replace("\0", "")))
+        for note in notes:
+            self._note(note)
         text = _IMAGE.sub(lambda image: self._image(image[1], image[2]), text)
         text = re.sub(r"\0(\d+)\0", lambda place: kept[int(place[1])], text)
         return self._with_headings(text, nested).strip("\n")
@@ -72,17 +64,6 @@ class ProseWriter:
             self._note(f"Some maths is shown as LaTeX: {error}.")
             return f"`` {latex} ``"
         return f"${latex}$" if found["inline"] else f"$${latex}$$"
-
-    def _without_html(self, text: str) -> str:
-        text = _HTML_IMAGE.sub(r"![](\1)", COMMENT.sub("", text))
-        text = _HTML_LINK.sub(r"[\2](<\1>)", text)
-        text = _HTML_HEADING.sub(lambda h: f"\n\n{'#' * int(h[1])} {h[2]}\n\n", text)
-        plain = _HIDDEN.sub("", _UNSHOWN.sub("", text))
-        if plain != text:
-            self._note("Scripts, styles, embedded media and hidden HTML are left out.")
-        if re.search(r"<(table|details)\b", plain, re.I):
-            self._note("An HTML table or fold is now plain text.")
-        return _LAYOUT.sub(lambda tag: "\n\n" if tag[1] else " " * (tag[2] in ("td", "th")), plain)
 
     def _image(self, label: str, address: str) -> str:
         suffix, content = PurePosixPath(address).suffix.lower(), b""
@@ -110,7 +91,7 @@ class ProseWriter:
         return f"![{label}]({name})"
 
     def _with_headings(self, text: str, nested: bool) -> str:
-        """Each gets an id, since words such as "Hints" or "Quiz" would start a special part."""
+        """Give each heading an id, or one such as "Hints" or "Quiz" would start a special part."""
         source = Source(self._notebook.path, text, [])
         lines = source.lines
         rewrite: Callable[[str, str], str] = self._nested_heading if nested else self._heading
