@@ -1,23 +1,27 @@
 """The `wheels` setting: pure-Python packages from PyPI, pinned by hash in the lab's wheels.lock."""
 
 import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
 from importlib.metadata import PathDistribution
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from zipfile import Path as ZipPath
 from zipfile import ZipFile
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, parse_wheel_filename
 from pydantic import BaseModel, ValidationError
+from resolvelib import AbstractProvider, BaseReporter, ResolutionError, Resolver
 
 from grader.core.protocol.environment import PinnedWheel
 from grader.course.files.settings import Document, LabSettings
 from grader.files import ASSETS, sha256, write_whole
+from grader.pip import pip_download
 
 LOCK_NAME = "wheels.lock"
 
@@ -30,7 +34,7 @@ class WheelLock(BaseModel):
 
 
 class _Unavailable(Exception):
-    pass
+    """Its arguments are the problem, the fix and perhaps pip's message."""
 
 
 def read_wheels(document: Document[LabSettings], *, pin: bool) -> WheelLock:
@@ -62,23 +66,84 @@ def read_wheels(document: Document[LabSettings], *, pin: bool) -> WheelLock:
 
 
 def _resolve(requested: list[str]) -> WheelLock:
-    pyodide = json.loads((ASSETS / "pyodide-lock.json").read_bytes())
-    built_in = {canonicalize_name(name) for name in pyodide["packages"]}
-    python = pyodide["info"]["python"]
-    wheels: dict[str, PinnedWheel] = {}
-    packages = set()
-    wanted = [_requirement(text) for text in requested]
-    for requirement in wanted:  # grows as dependencies are found
-        name = canonicalize_name(requirement.name)
-        if name in built_in:
-            packages.add(str(name))
-        elif name not in wheels:
-            wheels[name], needs = _download(requirement, python)
-            wanted += _applicable(needs, requirement, python)
-        elif not requirement.specifier.contains(wheels[name].version, prereleases=True):
-            problem = f"{requirement} is needed, but version {wheels[name].version} was chosen."
-            raise _Unavailable(problem, f"List a version of {name} that suits every wheel.")
-    return WheelLock(requested=requested, wheels=sorted(wheels.values()), packages=sorted(packages))
+    try:
+        result = Resolver(_Provider(), BaseReporter()).resolve(map(_requirement, requested))
+    except ResolutionError as error:
+        needs = sorted({str(cause.requirement) for cause in getattr(error, "causes", ())})
+        problem = f"No versions suit all of: {', '.join(needs or requested)}."
+        raise _Unavailable(problem, "List versions that work together.") from None
+    chosen = result.mapping.values()
+    wheels = sorted({each.wheel for each in chosen if each.wheel})
+    packages = sorted({each.name for each in chosen if not each.wheel})
+    return WheelLock(requested=requested, wheels=wheels, packages=packages)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    name: str
+    extras: frozenset[str]
+    wheel: PinnedWheel | None = None  # None for a package of Pyodide's, whatever its version
+    needs: tuple[str, ...] = ()
+
+
+class _Provider(AbstractProvider[Requirement, _Candidate, Any]):
+    """What resolvelib asks about packages.
+
+    pip's own resolver would evaluate markers for this machine, and fetch what Pyodide already has.
+    """
+
+    def __init__(self) -> None:
+        pyodide = json.loads((ASSETS / "pyodide-lock.json").read_bytes())
+        self._built_in = {canonicalize_name(name) for name in pyodide["packages"]}
+        python = pyodide["info"]["python"]
+        self._download = cache(partial(_download, python=python))
+        self._markers = {
+            "os_name": "posix",
+            "sys_platform": "emscripten",
+            "platform_system": "Emscripten",
+            "platform_machine": "wasm32",
+            "python_full_version": python,
+            "python_version": python.rpartition(".")[0],
+        }
+
+    def identify(self, requirement_or_candidate: Any) -> tuple[str, ...]:
+        name, extras = requirement_or_candidate.name, requirement_or_candidate.extras
+        return canonicalize_name(name), *sorted(extras)
+
+    def get_preference(self, identifier: Any, *_: Any, **__: Any) -> Any:
+        return identifier
+
+    def find_matches(self, identifier: Any, requirements: Any, incompatibilities: Any) -> Any:
+        name, *extras = identifier
+        if name in self._built_in:
+            return [_Candidate(name, frozenset(extras))]
+        wanted = [str(each.specifier) for each in requirements[identifier]]
+        for specifier in wanted:
+            # A missing wheel is an error, not a reason to try older versions of what needs it.
+            self._download(name + specifier)
+        wanted += [f"!={each.wheel.version}" for each in incompatibilities[identifier]]
+        return lambda: self._newest_first(name, frozenset(extras), SpecifierSet(",".join(wanted)))
+
+    def is_satisfied_by(self, requirement: Requirement, candidate: _Candidate) -> bool:
+        wheel = candidate.wheel
+        return not wheel or requirement.specifier.contains(wheel.version, prereleases=True)
+
+    def get_dependencies(self, candidate: _Candidate) -> Iterator[Requirement]:
+        if candidate.wheel and candidate.extras:  # so that name and name[extra] get one version
+            yield Requirement(f"{candidate.name}=={candidate.wheel.version}")
+        environments = [self._markers | {"extra": each} for each in ("", *candidate.extras)]
+        for need in map(_requirement, candidate.needs):
+            if not need.marker or any(map(need.marker.evaluate, environments)):
+                yield need
+
+    def _newest_first(
+        self, name: str, extras: frozenset[str], wanted: SpecifierSet
+    ) -> Iterator[_Candidate]:
+        with suppress(_Unavailable):
+            while True:
+                wheel, needs = self._download(f"{name}{wanted}")
+                yield _Candidate(name, extras, wheel, needs)
+                wanted &= f"<{wheel.version}"
 
 
 def _requirement(text: str) -> Requirement:
@@ -91,40 +156,19 @@ def _requirement(text: str) -> Requirement:
     raise _Unavailable(f"{text} is not a package on PyPI.", "Write `name` or `name==version`.")
 
 
-def _applicable(needs: list[str], parent: Requirement, python: str) -> Iterator[Requirement]:
-    platform = {
-        "os_name": "posix",
-        "sys_platform": "emscripten",
-        "platform_system": "Emscripten",
-        "platform_machine": "wasm32",
-        "python_full_version": python,
-        "python_version": python.rpartition(".")[0],
-    }
-    for need in map(_requirement, needs):
-        marker = need.marker
-        if not marker or any(
-            marker.evaluate({**platform, "extra": e}) for e in {"", *parent.extras}
-        ):
-            yield need
-
-
-def _download(requirement: Requirement, python: str) -> tuple[PinnedWheel, list[str]]:
-    """Through pip, so that the user's mirror and proxy settings hold. No package code is run."""
-    wanted = f"{requirement.name}{requirement.specifier}"
+def _download(wanted: str, python: str) -> tuple[PinnedWheel, tuple[str, ...]]:
+    """The newest pure-Python wheel that suits `wanted`, and its requirements."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-I", "-m", "pip", "download", "--no-deps", "--no-input"]
-        command += ["--only-binary=:all:", "--platform=any", "--implementation=py", "--retries=1"]
-        command += [f"--python-version={python}", "--disable-pip-version-check", wanted]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        if done.returncode:
+        options = ["--no-deps", "--platform=any", "--implementation=py", "--retries=1"]
+        if error := pip_download(folder, *options, f"--python-version={python}", wanted):
             raise _Unavailable(
                 f"No pure-Python wheel of {wanted} could be downloaded.",
                 "Check the name and the network. Compiled packages work only if Pyodide has them.",
-                "\n".join(done.stderr.splitlines()[-3:]),
+                error,
             )
         (file,) = Path(folder).glob("*.whl")
         name, version, _, _ = parse_wheel_filename(file.name)
         with ZipFile(file) as archive:
             (info,) = (path for path in ZipPath(archive).iterdir() if path.suffix == ".dist-info")
-            needs = PathDistribution(info).requires or []
+            needs = tuple(PathDistribution(info).requires or ())
         return PinnedWheel(name, str(version), sha256(file.read_bytes())), needs

@@ -63,3 +63,26 @@ def test_what_cannot_be_pinned_is_named(tmp_path, publish, wheels, words):
     publish("compiled", "1.0", tag="cp314-cp314-manylinux_2_28_x86_64")
     problem = only_problem(declaring(tmp_path, wheels), pinning)
     assert problem.line == 2 and words in problem.problem
+
+
+def test_an_older_version_is_chosen_where_the_newest_conflicts(tmp_path, publish):
+    publish("alpha", "2.0", "shared>=2")
+    publish("shared", "2.0")
+    pins = {publish("alpha", "1.0", "shared"), publish("zeta", "1.0", "shared<2")}
+    pins.add(publish("shared", "1.0"))
+    assert pinning(declaring(tmp_path, "alpha, zeta")).environment.wheels == pins
+
+    problem = only_problem(declaring(tmp_path, "alpha==2.0, zeta"), pinning)
+    assert "shared<2" in problem.problem and "shared>=2" in problem.problem
+
+
+def test_an_extra_is_pinned_with_the_same_version_as_its_package(tmp_path, publish):
+    publish("plain", "2.0")
+    pins = {publish("plain", "1.0", "more; extra == 'all'"), publish("more", "1.0")}
+    assert pinning(declaring(tmp_path, "plain<2, 'plain[all]'")).environment.wheels == pins
+
+
+def test_a_missing_dependency_does_not_lead_to_an_old_version(tmp_path, publish):
+    publish("plain", "1.0")
+    publish("plain", "2.0", "absent")
+    assert "wheel of absent" in only_problem(declaring(tmp_path, "plain"), pinning).problem

@@ -2,13 +2,12 @@
 
 import json
 import platform
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 from grader.course.model import Course
 from grader.errors import UserError
+from grader.pip import pip_download
 from grader.publish.kits import contents
 
 FORMAT = 1
@@ -34,15 +33,10 @@ def pack(course: Course, python: str) -> bytes:
 
 
 def _wheels(python: str) -> dict[str, bytes]:
-    """Through pip, so that the user's mirror and proxy settings hold. No package code is run."""
     name, wheel = contents.own_wheel()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, name).write_bytes(wheel)
         Path(folder, "constraints.txt").write_bytes(contents.constraints())
-        command = [sys.executable, "-I", "-m", "pip", "download", "--quiet", "--no-input"]
-        command += ["--only-binary=:all:", f"--python-version={python}", "-cconstraints.txt", name]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            cause = "\n".join(done.stderr.strip().splitlines()[-5:])
-            raise UserError(f"pip could not get foldlab's dependencies:\n{cause}")
+        if error := pip_download(folder, f"--python-version={python}", "-cconstraints.txt", name):
+            raise UserError(f"pip could not get foldlab's dependencies:\n{error}")
         return {f"wheels/{path.name}": path.read_bytes() for path in Path(folder).glob("*.whl")}
