@@ -2,6 +2,7 @@
 
 python dev.py serve [ARGS]     build and serve the course
 python dev.py test [ARGS]      run the tests
+python dev.py quick [ARGS]     run the tests that start no sandbox, browser or server
 python dev.py lint             run the linters and the type checkers
 python dev.py foldlab [ARGS]   run the command
 python dev.py lock             pin the development packages again
@@ -16,18 +17,13 @@ import venv
 from collections.abc import Sequence
 from pathlib import Path
 
+from tools.programs import COMMANDS, find_program
+
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOCK = ROOT / "requirements-dev.txt"
 UV = "uv==0.14.0"
-
-# What the tests drive: Debian's package, and the commands that show it is there.
-SYSTEM_PACKAGES = {
-    "chromium": ["chromium", "chromium-browser", "google-chrome"],
-    "firefox-esr": ["firefox-esr", "firefox"],
-    "postgresql": ["pg_ctlcluster", "pg_ctl"],
-}
 
 
 def run(*command: str | Path, cwd: Path = ROOT) -> None:
@@ -51,11 +47,7 @@ def set_up() -> None:
 
 
 def install_system_packages() -> None:
-    missing = [
-        package
-        for package, commands in SYSTEM_PACKAGES.items()
-        if not any(map(shutil.which, commands))
-    ]
+    missing = [package for package in COMMANDS if not find_program(package)]
     if not missing:
         return
     if not shutil.which("apt-get"):
@@ -94,6 +86,7 @@ def main(argv: Sequence[str]) -> int:
         "serve": lambda: run(BIN / "foldlab", "serve", *args),
         "foldlab": lambda: run(BIN / "foldlab", *args, cwd=Path.cwd()),
         "test": lambda: test(args),
+        "quick": lambda: run(BIN / "pytest", "--quick", "-q", *args),
         "lint": lint,
         "lock": lock,
     }

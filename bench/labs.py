@@ -1,7 +1,6 @@
 """How long a warm Check of each lab's solution takes in Chromium, from the click to the results."""
 
 import argparse
-import shutil
 import statistics
 import tempfile
 from dataclasses import replace
@@ -14,6 +13,7 @@ from grader.course.load import load_course
 from grader.course.model import Lab
 from grader.publish.site.build import build_site
 from grader.runtime.sandbox import Sandbox
+from tools.programs import find_program
 
 LABS = Path(__file__).parent.parent / "labs"
 TARGET_SECONDS = 3
@@ -59,7 +59,7 @@ def main() -> None:
         with Sandbox() as sandbox:
             build_site(course, site, sandbox)
         with serving(site) as link, sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            browser = playwright.chromium.launch(executable_path=find_program("chromium"))
             for lab in course.labs:
                 with browser.new_context(service_workers="block") as context:
                     context.set_default_timeout(120_000)

@@ -5,7 +5,6 @@ python -m bench.startup [--rounds N] [--loopback-only]
 
 import argparse
 import contextlib
-import shutil
 import statistics
 import tempfile
 import time
@@ -21,6 +20,7 @@ from bench.stock import write_stock_page
 from grader.course.load import load_course
 from grader.publish.site.build import build_site
 from grader.runtime.sandbox import Sandbox
+from tools.programs import find_program
 
 LAB = Path(__file__).parent.parent / "labs" / "knn-cv"
 SLOW_LINK = 20e6
@@ -58,7 +58,7 @@ Figures = dict[str, list[float]]
 @contextlib.contextmanager
 def tab(playwright: Playwright, profile: str) -> Iterator[Page]:
     """A newly started browser, whose cache is whatever the profile has on disk."""
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    browser = find_program("chromium")
     with playwright.chromium.launch_persistent_context(profile, executable_path=browser) as context:
         context.add_init_script(_WATCH)
         time.sleep(2)

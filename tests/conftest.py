@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.quick"]
+
 ROOT = Path(__file__).parent.parent
 os.environ["FOLDLAB_RUNTIME_SOURCE"] = "index"
 # So that no test writes a secret into the user's data folder.

@@ -1,5 +1,4 @@
 import contextlib
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,6 +8,7 @@ from grader.publish.site.build import build_site
 from tests.browser.course import write_course
 from tests.browser.hosting import Host
 from tests.browser.pages import PATIENCE_MS, ROOT, LabPage, watched
+from tools.programs import find_program
 
 QUIET = [
     "--disable-gpu",
@@ -31,8 +31,7 @@ def playwright():
 
 @pytest.fixture(scope="module")
 def launch_options():
-    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
-    return {"executable_path": next(found, None), "args": QUIET}
+    return {"executable_path": find_program("chromium"), "args": QUIET}
 
 
 @pytest.fixture(scope="module")

@@ -3,10 +3,11 @@
 import contextlib
 import itertools
 import json
-import shutil
 import subprocess
 
 from websockets.sync.client import connect
+
+from tools.programs import find_program
 
 # The pages under test are on loopback, and nothing else is to be looked up.
 PREFERENCES = 'user_pref("network.dns.disabled", true);\n'
@@ -16,7 +17,7 @@ PREFERENCES = 'user_pref("network.dns.disabled", true);\n'
 def firefox_at(url, profile):
     """Yields a function that awaits a JavaScript expression in the page."""
     (profile / "user.js").write_text(PREFERENCES)
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    program = find_program("firefox-esr")
     command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
