@@ -14,6 +14,7 @@ const options = {
   legalComments: "eof",
   external: ["node:*"],
   logLevel: "warning",
+  metafile: true,
 } satisfies BuildOptions;
 
 async function filesIn(folder: string): Promise<string[]> {
@@ -21,17 +22,16 @@ async function filesIn(folder: string): Promise<string[]> {
   return entries.filter((entry) => entry.isFile()).map((entry) => `${folder}/${entry.name}`);
 }
 
-await build({ ...options, entryPoints: await filesIn("entries"), outdir });
+const hosts = await build({ ...options, entryPoints: await filesIn("entries"), outdir });
 
 // The page's files share code and are named by content. `page.json` tells the site builder each
 // entry's file, followed by those that it cannot start without.
-const { metafile: { outputs } } = await build({
+const { metafile: { inputs, outputs } } = await build({
   ...options,
   entryPoints: await filesIn("entries/page"),
   outdir: `${outdir}/page`,
   splitting: true,
   entryNames: "[name]-[hash]",
-  metafile: true,
 });
 const byName = new Map(Object.entries(outputs).map(([path, output]) => [basename(path), output]));
 
@@ -52,3 +52,11 @@ for (const entry of await readdir(".", { withFileTypes: true })) {
   }
 }
 await cp("node_modules/pyodide/pyodide-lock.json", `${outdir}/pyodide-lock.json`);
+
+// Each bundled library's licence. Pyodide's package has no such file, so `licences/` has its notice.
+for (const path of Object.keys({ ...hosts.metafile.inputs, ...inputs })) {
+  const [folder, name] = path.match(/.*node_modules\/((?:@[^/]+\/)?[^/]+)/) ?? [];
+  if (!folder || !name || name === "pyodide") continue;
+  const file = (await readdir(folder)).find((file) => /^licen[cs]e/i.test(file));
+  await cp(`${folder}/${file}`, `${outdir}/licences/${name.replace("/", "+")}.txt`);
+}

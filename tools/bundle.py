@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -33,6 +34,12 @@ def bundle() -> None:
     shutil.rmtree(ASSETS, ignore_errors=True)
     subprocess.run([deno, "install", "--frozen", "--quiet"], cwd=SITE, check=True)
     subprocess.run([deno, "run", "--allow-all", "bundle.ts", ASSETS], cwd=SITE, check=True)
+    # Pyodide's copy of CPython comes without the licence, which every other Python 3 has.
+    places = [
+        Path(folder, "LICENSE.txt") for folder in (sysconfig.get_path("stdlib"), sys.base_prefix)
+    ]
+    licence = next(filter(Path.exists, places), None) or sys.exit(f"{places[0]} is missing.")
+    shutil.copyfile(licence, ASSETS / "licences" / "cpython.txt")
     STAMP.write_text(digest)
 
 

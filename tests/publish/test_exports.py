@@ -59,6 +59,12 @@ def hand_in(root, files):
     return done, json.loads((root / "results" / "results.json").read_bytes())
 
 
+def test_the_runtime_comes_with_its_licence_notices(root):
+    notices = (root / "source" / "runtime" / "licences.txt").read_text("utf-8")
+    wheels = [path.name for path in root.glob("source/runtime/*.whl")]
+    assert wheels and all(name in notices for name in wheels)
+
+
 def test_only_visible_checks_are_visible(root):
     done, results = hand_in(root, {"week 1/Sums (1).ipynb": notebook("total = -1", "1 / 0")})
     assert done.returncode == 0, done.stderr

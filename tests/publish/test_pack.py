@@ -83,5 +83,6 @@ def test_an_installed_foldlab_packs_the_same_file(home, away):
 def test_it_holds_no_stray_files_and_replaces_none(home, away):
     with zipfile.ZipFile(home / "labs-pack.pyz") as pack:
         assert not [name for name in pack.namelist() if "roster" in name]
+        assert b"pytest-" in pack.read("runtime/licences.txt")
     command = [sys.executable, home / "labs-pack.pyz", away / "here"]
     assert "already exists" in subprocess.run(command, capture_output=True, text=True).stderr

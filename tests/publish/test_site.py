@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 import subprocess
 import sys
 import zlib
@@ -54,6 +55,12 @@ def test_every_lab_has_a_page_in_every_language(site):
         for language in ("", "de/", "fa/", "hi/")
         for lab in ("", "a-sums/", "b-more/")
     }
+
+
+def test_every_page_links_to_the_licence_notices(site):
+    for page in site.rglob("*.html"):
+        (link,) = re.findall(r'<a href="([^"]*)" rel="license"', page.read_text("utf-8"))
+        assert b"pytest-" in (page.parent / link).read_bytes()
 
 
 def test_nothing_private_is_published(site):

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import io
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -14,6 +14,7 @@ import grader
 from grader.core.protocol.environment import Environment
 from grader.course.files.folders import is_litter, portable, walk
 from grader.course.lesson.render import IMAGE_TYPES
+from grader.publish import licences
 from grader.runtime.sources import gather
 
 SCRIPTS = Path(__file__).parent / "scripts"
@@ -62,9 +63,10 @@ def constraints() -> bytes:
     return "".join(f"{name}=={version}\n" for name, version in sorted(versions.items())).encode()
 
 
-def runtime_files(environments: Iterable[Environment]) -> dict[str, bytes]:
+def runtime_files(environments: Sequence[Environment]) -> dict[str, bytes]:
     paths = {path for environment in environments for path in gather(environment)}
-    return {f"runtime/{path.name}": path.read_bytes() for path in paths}
+    files = {f"runtime/{path.name}": path.read_bytes() for path in paths}
+    return files | {f"runtime/{licences.FILE_NAME}": licences.licence_notices(environments)}
 
 
 def source_files(folder: Path, prefix: str) -> dict[str, bytes]:

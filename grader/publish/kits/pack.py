@@ -26,7 +26,7 @@ def pack(course: Course, python: str) -> bytes:
         "python": python,
         "system": f"{platform.system()} {platform.machine()}",
     }
-    files |= contents.runtime_files(lab.environment for lab in course.labs) | _wheels(python)
+    files |= contents.runtime_files([lab.environment for lab in course.labs]) | _wheels(python)
     files["pack.json"] = json.dumps(facts).encode()
     files["__main__.py"] = (contents.SCRIPTS / "unpack.py").read_bytes()
     return contents.zipped(files)

@@ -6,6 +6,7 @@ from pathlib import Path
 from grader.course.model import Course, Lab
 from grader.errors import UserError
 from grader.files import ASSETS
+from grader.publish import licences
 from grader.publish.site import assets
 from grader.publish.site.locales import load_locales
 from grader.publish.site.output import replacing
@@ -20,14 +21,17 @@ RUNTIME = "runtime"
 def build_site(course: Course, output: Path, sandbox: Sandbox, server: str | None = None) -> None:
     """`server` is the hand-in service's URL, absolute or relative to the site's root."""
     locales = load_locales(course)
+    reserved = {assets.FOLDER, RUNTIME, licences.FILE_NAME, *map(str.lower, locales)}
     for lab in course.labs:
-        if lab.slug.lower() in {assets.FOLDER, RUNTIME, *map(str.lower, locales)}:
+        if lab.slug.lower() in reserved:
             raise UserError(f"{lab.folder}: the site needs the name {lab.slug}. Rename the folder.")
     with replacing(output) as site:
         pages = Pages(course, locales, site, server)
         for lab in course.labs:
             pages.write_lab(lab, _publish_materials(lab, site, pages.assets, sandbox))
         pages.write_front()
+        notices = licences.licence_notices(lab.environment for lab in course.labs)
+        (site / licences.FILE_NAME).write_bytes(notices)
         shutil.copyfile(ASSETS / "service-worker.js", site / "service-worker.js")
 
 
