@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+_REASON = "starts a process or a server"
 _SLOW_EVENTS = {"subprocess.Popen", "os.fork", "os.posix_spawn", "socket.bind"}
 
 
@@ -20,6 +21,14 @@ def pytest_collection_finish(session):
         sys.addaudithook(_leave_out)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_makereport(call):
+    """A library that is stopped halfway may fail as it cleans up, as Playwright does."""
+    cause = call.excinfo and call.excinfo.value.__context__
+    if isinstance(cause, pytest.skip.Exception) and cause.msg == _REASON:
+        call.excinfo = pytest.ExceptionInfo.from_exception(cause)
+
+
 def _leave_out(event, arguments):
     if event in _SLOW_EVENTS:
-        pytest.skip("starts a process or a server")
+        pytest.skip(_REASON)
