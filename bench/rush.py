@@ -30,7 +30,7 @@ from grader.course.model import Lab
 from grader.marking.intake.person import Person
 from grader.server import accounts
 from grader.server.storage.database import Database
-from grader.server.storage.models import Attempt, Outcome
+from grader.server.storage.models import Attempt, StoredResult
 
 FOLDLAB = [sys.executable, "-m", "grader"]
 ENVIRONMENT = {**os.environ, "FOLDLAB_SECRET": "benchmark"}
@@ -146,7 +146,7 @@ def report_rush(sent: list[Sent], database: Database, log: Path) -> None:
     print(f"Acknowledged: {sum(each.status == 202 for each in honest)} of {len(honest)}")
     print(f"  ms: median {cuts[49]:.0f}, 95th percentile {cuts[94]:.0f}, 99th {cuts[98]:.0f}")
     with database.reading() as session:
-        graded = select(Attempt.receipt).join(Outcome).where(Attempt.status == "graded")
+        graded = select(Attempt.receipt).join(StoredResult).where(Attempt.status == "graded")
         lost = {each.receipt for each in sent if each.receipt} - set(session.scalars(graded))
     print(f"Acknowledged and not graded: {len(lost)}")
     flood = [each for each in sent if each.student == FLOODER]
@@ -178,7 +178,7 @@ def copy_attempts(database: Database, total: int) -> None:
     """Repeat the graded attempts until there are `total`."""
     with database.writing() as session:
         attempts = session.execute(select(Attempt.__table__)).mappings().all()
-        outcomes = session.execute(select(Outcome.__table__)).mappings()
+        outcomes = session.execute(select(StoredResult.__table__)).mappings()
         outcome_of = {row["attempt_id"]: row for row in outcomes}
         new_attempts: list[dict[str, Any]] = []
         new_outcomes: list[dict[str, Any]] = []
@@ -187,7 +187,7 @@ def copy_attempts(database: Database, total: int) -> None:
             new_attempts.append({**row, "id": number, "receipt": f"copy{number}"})
             new_outcomes.append({**outcome_of[row["id"]], "attempt_id": number})
         session.execute(insert(Attempt), new_attempts)
-        session.execute(insert(Outcome), new_outcomes)
+        session.execute(insert(StoredResult), new_outcomes)
 
 
 def report_dashboard(http: httpx.Client, lab: Lab, token: str, attempts: int) -> None:

@@ -15,18 +15,20 @@ from rich.text import Text
 
 from grader.course.load import load_lab
 from grader.errors import UserError
-from grader.marking.batch import run_batch
+from grader.marking.grade_class import grade_class
 from grader.marking.intake.submissions import find_submissions
 from grader.marking.intake.tree import Tree
-from grader.marking.lms.gradebook import read_gradebook
+from grader.marking.lms.gradebook import FilledGradebook, read_gradebook
 from grader.marking.lms.roster import read_roster
-from grader.marking.policy.grades import LatePolicy
+from grader.marking.policy.deadlines import Terms, parse_deadline
 from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
+from grader.marking.reports import outputs
+from grader.marking.reports.class_report import ClassReport
 from grader.marking.reports.marks_csv import MarksSheet
-from grader.marking.reports.pages import visible
-from grader.marking.reports.write_up import Extras, WriteUp, write_up
+from grader.marking.reports.outputs import CLASS_REPORT, GRADES, MARKS, UPLOAD, StaffInputs
+from grader.marking.reports.pages import printable
 from grader.marking.running.cluster import open_workers
-from grader.marking.running.output import CLASS_REPORT, GRADES, MARKS, UPLOAD, OutputFolder
+from grader.marking.running.output import OutputFolder
 from grader.marking.sheets import number_text
 
 _TABLE_ROWS = 400
@@ -62,12 +64,13 @@ def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     scheme = scheme_of(load_lab(args.lab, broken_checks_ok=True))
-    extras = _read_extras(args, scheme)
+    given = _read_inputs(args, scheme)
     ignored = [path for path in (args.output, args.roster, args.gradebook) if path]
     if args.output.resolve() in {path.resolve() for path in args.submissions}:
         raise UserError("the output folder cannot be the folder of submissions itself")
     errors = Console(stderr=True, highlight=False)
-    with OutputFolder(args.output) as output, Tree(output.scratch, ignored) as tree:
+    output = OutputFolder(args.output, outputs.REPLACED)
+    with output, Tree(output.scratch, ignored) as tree:
         submissions = find_submissions(args.submissions, tree)
         if not submissions:
             raise UserError(f"no submissions in {', '.join(map(str, args.submissions))}")
@@ -78,22 +81,22 @@ def run(args: argparse.Namespace) -> int:
             with open_workers(args.jobs, args.scheduler, wait=True) as workers:
                 with errors.status("Trying the checks on the solution"):
                     scheme = with_draw(scheme, workers.sandboxes, args.draw)
-                with _progress(errors, "Grading", len(submissions)) as advance:
-                    batch = run_batch(scheme, submissions, workers, output, advance)
-            with _progress(errors, "Writing feedback", len(submissions)) as advance:
-                written = write_up(batch, extras, tree.skipped, advance)
+                with progress_bar(errors, "Grading", len(submissions)) as advance:
+                    graded = grade_class(scheme, submissions, workers, output, advance)
+            with progress_bar(errors, "Writing feedback", len(submissions)) as advance:
+                report, upload = outputs.write_outputs(graded, given, tree.skipped, advance)
         except KeyboardInterrupt:
             errors.print("Stopped. The same command carries on from here.")
             raise
-    _print_table(written)
-    for line in _summary(written, batch.ran, len(tree.skipped), args.output):
-        print(visible(line))
+    _print_table(report)
+    for line in _summary(report, upload, graded.ran, args.output):
+        print(printable(line))
     if scheme.problem:
-        raise UserError(f"nobody was graded. {visible(scheme.problem)}")
-    return int(any(standing.status == "grader_error" for standing in written.report.standings))
+        raise UserError(f"nobody was graded. {printable(scheme.problem)}")
+    return int(any(row.status == "grader_error" for row in report.rows))
 
 
-def _read_extras(args: argparse.Namespace, scheme: Scheme) -> Extras:
+def _read_inputs(args: argparse.Namespace, scheme: Scheme) -> StaffInputs:
     roster = read_roster(str(args.roster), args.roster.read_bytes()) if args.roster else []
     gradebook = None
     if args.gradebook:
@@ -103,31 +106,31 @@ def _read_extras(args: argparse.Namespace, scheme: Scheme) -> Extras:
         gradebook = read_gradebook(str(args.gradebook), content, args.column, titles)
     elif args.column:
         raise UserError("--column needs --gradebook")
-    return Extras(roster, gradebook, LatePolicy(args.due, args.late_penalty))
+    return StaffInputs(roster, gradebook, Terms(args.due, args.late_penalty))
 
 
 def _check_marks(output: OutputFolder, scheme: Scheme, students: list[str]) -> None:
-    """A slip in the sheet is better found before the grading than after it."""
+    """Report a mistake in marks.csv now, and not after the grading."""
     sheet = MarksSheet(output.path / MARKS, scheme, students)
-    if sheet.is_filled and output.lab not in (None, scheme.lab):
+    if sheet.is_filled and (last := output.recall("lab")) not in ("", scheme.lab):
         raise UserError(
-            f"{output.path / MARKS} holds marks for the lab {output.lab}, not {scheme.lab}. "
+            f"{output.path / MARKS} holds marks for the lab {last}, not {scheme.lab}. "
             "Choose another output folder, and copy the sheet there if it does apply."
         )
-    output.remember_lab(scheme.lab)
+    output.remember("lab", scheme.lab)
 
 
 @contextmanager
-def _progress(console: Console, title: str, total: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(console: Console, title: str, total: int) -> Iterator[Callable[[int], None]]:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, transient=True, refresh_per_second=2) as progress:
         task = progress.add_task(title, total=total)
         yield lambda count: progress.advance(task, count)
 
 
-def _print_table(written: WriteUp) -> None:
-    scheme, standings = written.report.scheme, written.report.standings
-    with_grades = any(standing.points != standing.score for standing in standings)
+def _print_table(report: ClassReport) -> None:
+    scheme, rows = report.scheme, report.rows
+    with_grades = any(row.points != row.score for row in rows)
     table = Table(
         Column("Student", overflow="fold"),
         Column("Status", no_wrap=True),
@@ -136,35 +139,38 @@ def _print_table(written: WriteUp) -> None:
         Column("Notes", overflow="fold"),
         box=box.SIMPLE_HEAD,
     )
-    for standing in standings[:_TABLE_ROWS]:
+    for row in rows[:_TABLE_ROWS]:
         table.add_row(
-            Text(visible(standing.student)),
-            Text(standing.status, "" if standing.status == "graded" else "bold red"),
-            _out_of(standing.score, scheme.max_score),
-            *([_out_of(standing.points, scheme.max_points)] if with_grades else []),
-            Text(visible(standing.remark if not scheme.problem else "")),
+            Text(printable(row.student)),
+            Text(row.status, "" if row.status == "graded" else "bold red"),
+            _out_of(row.score, scheme.max_score),
+            *([_out_of(row.points, scheme.max_points)] if with_grades else []),
+            Text(printable(row.remark if not scheme.problem else "")),
         )
-    if len(standings) > _TABLE_ROWS:
-        table.caption = f"and {len(standings) - _TABLE_ROWS:,} more in {GRADES}"
+    if len(rows) > _TABLE_ROWS:
+        table.caption = f"and {len(rows) - _TABLE_ROWS:,} more in {GRADES}"
     console = Console(highlight=False)
     (console if console.is_terminal else Console(highlight=False, width=160)).print(table)
 
 
-def _summary(written: WriteUp, ran: int, skipped: int, output: Path) -> Iterator[str]:
-    report = written.report
-    graded = sum(standing.status == "graded" for standing in report.standings)
-    yield f"Graded {graded} of {len(report.standings)} submissions. Programs run: {ran}."
-    if written.missing:
-        names = ", ".join(person.student for person in written.missing[:20])
-        yield f"Missing ({len(written.missing)}): {names}{', ...' * (len(written.missing) > 20)}"
+def _summary(
+    report: ClassReport, upload: FilledGradebook | None, ran: int, output: Path
+) -> Iterator[str]:
+    graded = sum(row.status == "graded" for row in report.rows)
+    yield f"Graded {graded} of {len(report.rows)} submissions. Programs run: {ran}."
+    if report.missing:
+        names = ", ".join(person.student for person in report.missing[:20])
+        yield f"Missing ({len(report.missing)}): {names}{', ...' * (len(report.missing) > 20)}"
     if report.flagged:
         yield f"Need a human: {len(report.flagged)}. The class report lists them."
-    if skipped:
-        yield f"Files set aside: {skipped}. The class report says why."
+    if report.skipped:
+        yield f"Files set aside: {len(report.skipped)}. The class report says why."
     if report.unmarked:
         yield f"Written answers to mark: {report.unmarked}. Fill in {output / MARKS} and run again."
-    yield from written.notes
-    if upload := written.upload:
+    if report.undecided:
+        yield f"Undecided checks: {report.undecided}. Fill in {output / MARKS} and run again."
+    yield from report.notes
+    if upload:
         left_out = f", graded but left out: {len(upload.left_out)}" if upload.left_out else ""
         yield f"For {upload.platform.title()}: {output / UPLOAD} (grades: {upload.rows}{left_out})"
     yield f"Class report: {output / CLASS_REPORT}"
@@ -188,11 +194,7 @@ def _percent(text: str) -> float:
 
 
 def _due(text: str) -> datetime:
-    """The last second of the day or the minute that is named is still on time."""
     try:
-        due = datetime.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError("write it as 2031-03-04 or '2031-03-04 17:00'") from None
-    if ":" not in text and len(text) <= len("2031-03-04"):
-        due = due.replace(hour=23, minute=59)
-    return due.replace(second=due.second or 59, microsecond=999_999)
+        return parse_deadline(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

@@ -33,17 +33,14 @@ class Row:
                 f"{self.place}: a spreadsheet has rounded an id to {self[column]}. "
                 "Start from the original file, and format that column as text."
             )
-        return whole(self[column])
+        return plain_id(self[column])
 
     def number(self, column: int | None) -> float | None:
         """None for an empty cell."""
-        text = self[column]
-        if _THOUSANDS_OR_DECIMALS.fullmatch(text):
-            either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
-            raise UserError(f"{self.place}: {text} could mean {either}. Write one of those.")
-        if text and not _NUMBER.fullmatch(text):
-            raise UserError(f"{self.place}: '{text}' is not a number such as 7 or 7.5")
-        return float(text.replace(",", ".")) if text else None
+        try:
+            return parse_number(self[column])
+        except ValueError as error:
+            raise UserError(f"{self.place}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -59,10 +56,21 @@ class Sheet:
 
 
 def heading(cell: str) -> str:
+    """A column's title in the form in which titles are compared."""
     return " ".join(cell.replace("_", " ").casefold().split())
 
 
-def whole(cell: str) -> str:
+def parse_number(text: str) -> float | None:
+    """With a decimal point or a decimal comma. None for no text. Raises ValueError."""
+    if _THOUSANDS_OR_DECIMALS.fullmatch(text):
+        either = f"{text.replace(',', '.')} or {text.replace(',', '')}"
+        raise ValueError(f"{text} could mean {either}. Write one of those.")
+    if text and not _NUMBER.fullmatch(text):
+        raise ValueError(f"'{text}' is not a number such as 7 or 7.5")
+    return float(text.replace(",", ".")) if text else None
+
+
+def plain_id(cell: str) -> str:
     """An id without the ".0" that a column of numbers gives it."""
     return re.sub(r"^(\d{3,})[.,]0$", r"\1", cell)
 
@@ -116,7 +124,7 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def csv_text(rows: Iterable[Sequence[str | float | None]], delimiter: str = ",") -> str:
-    """No cell of it is taken for a formula."""
+    """Text that a spreadsheet would run as a formula gets a quote mark in front."""
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter).writerows(
         [_cell(value) for value in row] for row in rows

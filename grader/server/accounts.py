@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from grader.errors import UserError
 from grader.files import sha256
 from grader.marking.intake.person import Person
-from grader.marking.policy.people import loose_id
+from grader.marking.policy.people import KnownIds
 from grader.server.storage.models import LEARNER, STAFF, Account, AuditEntry, Token, now
 
 COMMAND_LINE = "(command line)"
@@ -18,17 +18,17 @@ SESSION_LENGTH = timedelta(hours=12)
 
 
 def enrol(session: Session, people: Sequence[Person], *, reissue: bool = False) -> dict[str, str]:
-    """The token of each learner who is new, or of all. Nobody is ever removed."""
+    """Returns a token for each new learner, or with `reissue` for all. It removes nobody."""
     learners = session.scalars(select(Account).where(Account.role == LEARNER))
     enrolled = {account.login: account for account in learners}
     listed = {person.student for person in people}
-    unlisted = {loose_id(login): login for login in enrolled.keys() - listed}
+    unlisted = KnownIds(enrolled.keys() - listed)
     issued = []
     for person in people:
         account = enrolled.get(person.student)
-        if account is None and (other := unlisted.get(loose_id(person.student))):
+        if account is None and (alike := unlisted.matching(person.student)):
             raise UserError(
-                f"the roster has {person.student}, and {other} is already enrolled. If they are "
+                f"the roster has {person.student}, and {alike[0]} is already enrolled. If they are "
                 "one learner, write the id as before. If they are two, list both."
             )
         if account is None or reissue:

@@ -44,7 +44,7 @@ class Labs:
         raise not_found("lab")
 
 
-def stamp(scheme: Scheme) -> str:
+def marking_hash(scheme: Scheme) -> str:
     """It changes when staff change how a lab is marked, and not with prose or an upgrade."""
     quiz = scheme.quiz and [
         scheme.quiz.pass_mark,

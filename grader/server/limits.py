@@ -1,4 +1,4 @@
-"""The service's limits, and how it says no. docs/server.md states them all."""
+"""The service's limits, and its refusals. docs/server.md states them all."""
 
 import math
 import threading

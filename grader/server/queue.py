@@ -16,15 +16,15 @@ from sqlalchemy.exc import SQLAlchemyError
 from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.files import sha256
-from grader.marking.policy.pick_file import Choice, read_choice
+from grader.marking.policy.pick_file import PickedFile, read_file
 from grader.marking.policy.results import make_result
 from grader.marking.policy.scheme import Scheme
 from grader.marking.running.cluster import ClusterLost
 from grader.marking.running.jobs import Workers
-from grader.server.labs import Labs, stamp
+from grader.server.labs import Labs, marking_hash
 from grader.server.logs import log
 from grader.server.storage.database import Database
-from grader.server.storage.models import QUEUED, Account, Attempt, AuditEntry, Outcome, Upload
+from grader.server.storage.models import QUEUED, Account, Attempt, AuditEntry, StoredResult, Upload
 
 REGRADE_TURN = 2**30
 """Regrades have turns from here up, and so go after every new hand-in."""
@@ -38,7 +38,7 @@ _PAUSE_SECONDS = 2
 @dataclass(frozen=True)
 class _Running:
     scheme: Scheme
-    choice: Choice
+    picked: PickedFile
     report: Future[Report] | Future[Report | None]  # None for a file that cannot be read
 
 
@@ -66,13 +66,13 @@ class GradingQueue:
         self._woken.set()
 
     def regrade(self, actor: str, everything_in: str | None = None) -> int:
-        """Queue grader errors, what was graded against other checks, and all of one lab."""
+        """Queue again each attempt with a grader error or outdated checks, and all of one lab."""
         total = 0
         with self._recording, self._database.writing() as session:
             for lab, scheme in self._labs.schemes.items():
                 which: list[ColumnElement[bool]] = [Attempt.lab == lab, Attempt.turn.is_(None)]
                 if lab != everything_in:
-                    outdated = Attempt.scheme != stamp(scheme)
+                    outdated = Attempt.scheme != marking_hash(scheme)
                     which.append(outdated | (Attempt.status == "grader_error"))
                 # The newest first, since those are the ones that count.
                 queued = update(Attempt).where(*which).values(turn=_LAST_TURN - Attempt.id)
@@ -124,15 +124,15 @@ class GradingQueue:
     def _start(self, scheme: Scheme, name: str, content: bytes) -> _Running:
         report: Future[Report | None] = Future()
         try:
-            choice = read_choice(name, content)
+            picked = read_file(name, content)
         except Exception as error:  # one file must not hold up all those behind it
-            choice = Choice(name, sha256(content), None)
+            picked = PickedFile(name, sha256(content), None)
             report.set_exception(error)
         else:
             report.set_result(None)
-        started = self._workers.submit(scheme.job(choice.work.code)) if choice.work else report
+        started = self._workers.submit(scheme.job(picked.work.code)) if picked.work else report
         started.add_done_callback(self.wake)
-        return _Running(scheme, choice, started)
+        return _Running(scheme, picked, started)
 
     def _record_finished(self) -> None:
         for attempt_id, running in list(self._running.items()):
@@ -148,26 +148,26 @@ class GradingQueue:
                 report = error_report(running.scheme.plan, f"Grading failed: {error}")
             with self._recording:
                 current = self._labs.schemes.get(running.scheme.lab)
-                if current and stamp(current) == stamp(running.scheme):
+                if current and marking_hash(current) == marking_hash(running.scheme):
                     self._record(attempt_id, running, report)
             del self._running[attempt_id]
 
     def _record(self, attempt_id: int, running: _Running, report: Report | None) -> None:
-        scheme, choice = running.scheme, running.choice
+        scheme, picked = running.scheme, running.picked
         with self._database.writing() as session:
             attempt = session.get_one(Attempt, attempt_id, with_for_update=True)
             student = session.get_one(Account, attempt.account_id).login
-            result = make_result(scheme, student, choice, report, time=attempt.received_at)
+            result = make_result(scheme, student, picked, report, time=attempt.received_at)
             if attempt.status == QUEUED:
                 attempt.uses_allowance = result["status"] == "graded"
-            attempt.turn, attempt.scheme = None, stamp(scheme)
+            attempt.turn, attempt.scheme = None, marking_hash(scheme)
             attempt.status, attempt.score = result["status"], result["score"]
-            outcome = Outcome(
+            stored = StoredResult(
                 attempt_id=attempt_id,
                 result=result,
-                code=choice.work.code if choice.work else None,
+                code=picked.work.code if picked.work else None,
                 picture=report["picture"] if report else None,
                 output=report["output"] if report else [],
             )
-            session.merge(outcome)
+            session.merge(stored)
         log("graded", attempt=attempt.receipt, lab=attempt.lab, status=attempt.status)

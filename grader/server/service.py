@@ -1,4 +1,4 @@
-"""Start the service's parts, serve until stopped, and put them away."""
+"""Start the service's parts, serve until stopped, and close them."""
 
 import socket
 from collections.abc import Callable, Sequence

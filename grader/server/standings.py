@@ -1,34 +1,57 @@
-"""Where each learner stands in a lab: the attempt that counts, with staff's marks applied."""
+"""Where each learner stands in a lab: this loads the records, and `marking.policy` judges them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import Self
 
-from sqlalchemy import Select, Subquery, case, func, select
+from sqlalchemy import Row, Select, select
 from sqlalchemy.orm import Session
 
-from grader.core.checker.plan import error_report
-from grader.core.protocol import Report
-from grader.files import sha256
 from grader.marking.intake.person import Person
-from grader.marking.policy.grades import Graded, Mark, answer_item, item_limits, with_grade
-from grader.marking.policy.results import Attention, Result
+from grader.marking.policy.attempts import counting_attempt
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.grades import Graded, with_grade
+from grader.marking.policy.marks import Mark, RecordedMark, file_fingerprint
+from grader.marking.policy.results import Result
 from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.feedback import feedback_page
-from grader.server.rules import Terms, extended, rules_of
-from grader.server.storage.models import LEARNER, Account, Attempt, Extension, Outcome, StaffMark
+from grader.server.storage.models import (
+    LEARNER,
+    Account,
+    Attempt,
+    Extension,
+    StaffMark,
+    StoredResult,
+)
+from grader.server.terms import rules_of, terms_of
 
 _AT_ONCE = 500
 
 
 @dataclass(frozen=True)
 class Standing:
+    """One learner in one lab, with the attempt that counts."""
+
+    scheme: Scheme
     account: Account
     terms: Terms
+    released: bool
+    marks: list[RecordedMark]
     attempts: int
     attempt: Attempt | None
-    outcome: Outcome | None  # None while the attempt waits, for a regrade too
-    graded: Graded | None
+    stored: StoredResult | None
+
+    @cached_property
+    def graded(self) -> Graded | None:
+        """None while the attempt waits to be graded, or graded again."""
+        if not self.attempt or not self.stored or self.attempt.turn is not None:
+            return None
+        name = self.account.name
+        result: Result = {**self.stored.result, "name": name, "attempts": self.attempts}
+        return with_grade(self.scheme, result, self.marks, self.terms)
 
     @property
     def status(self) -> str:
@@ -43,20 +66,33 @@ class Standing:
         login = self.account.login
         return Person(login, self.account.name, logins=(login, *self.account.other_logins))
 
+    def at(self, attempt: Attempt, stored: StoredResult | None) -> Self:
+        """How the learner would stand if this were their only attempt."""
+        return replace(self, attempts=1, attempt=attempt, stored=stored)
+
+    def feedback(self, *, released: bool) -> bytes | None:
+        if not self.graded or not self.stored:
+            return None
+        shown = self.stored.code, self.stored.picture, self.stored.output
+        page = feedback_page(self.scheme, self.graded, *shown, released=released)
+        return page.encode(errors="replace")
+
 
 def learners() -> Select[Account]:
     return select(Account).where(Account.role == LEARNER).order_by(Account.login)
 
 
-def counting_attempts(lab: str, account_ids: Iterable[int] | None = None) -> Subquery:
-    """Each learner's latest attempt, but an unreadable file never displaces a readable one."""
-    readable = func.max(case((Attempt.status != "unreadable", Attempt.id)))
-    latest = select(
-        func.coalesce(readable, func.max(Attempt.id)).label("id"), func.count().label("attempts")
-    ).where(Attempt.lab == lab)
+def counting_attempts(
+    session: Session, lab: str, account_ids: Sequence[int] | None = None
+) -> Iterator[tuple[Row[int, int, str, float | None], int]]:
+    """For each learner who has handed in: the attempt that counts, and how many they made."""
+    query = select(Attempt.id, Attempt.account_id, Attempt.status, Attempt.score).filter_by(lab=lab)
     if account_ids is not None:
-        latest = latest.where(Attempt.account_id.in_(account_ids))
-    return latest.group_by(Attempt.account_id).subquery()
+        query = query.where(Attempt.account_id.in_(account_ids))
+    rows = session.execute(query.order_by(Attempt.account_id, Attempt.id.desc()))
+    for _, group in groupby(rows, lambda row: row.account_id):
+        own = list(group)
+        yield counting_attempt(own, lambda row: row.status != "unreadable"), len(own)
 
 
 def whole_class(session: Session, scheme: Scheme) -> Iterator[Standing]:
@@ -68,78 +104,33 @@ def whole_class(session: Session, scheme: Scheme) -> Iterator[Standing]:
         some = session.scalars(following).all()
 
 
-def standings(
-    session: Session, scheme: Scheme, accounts: Sequence[Account], instead: Attempt | None = None
-) -> Iterator[Standing]:
-    """With `instead`, how its learner would stand if that attempt counted."""
+def standings(session: Session, scheme: Scheme, accounts: Sequence[Account]) -> Iterator[Standing]:
     lab, ids = scheme.lab, [account.id for account in accounts]
-    counting = counting_attempts(lab, ids)
-    counted = select(Attempt, counting.c.attempts).join(counting, counting.c.id == Attempt.id)
-    attempts = {row.account_id: (instead or row, count) for row, count in session.execute(counted)}
-    done = [attempt.id for attempt, _ in attempts.values() if attempt.turn is None]
-    stored = session.scalars(select(Outcome).where(Outcome.attempt_id.in_(done)))
-    outcomes = {outcome.attempt_id: outcome for outcome in stored}
+    counts = {row.id: count for row, count in counting_attempts(session, lab, ids)}
+    counting = select(Attempt, StoredResult).outerjoin(StoredResult).where(Attempt.id.in_(counts))
+    attempts = {
+        attempt.account_id: (counts[attempt.id], attempt, stored)
+        for attempt, stored in session.execute(counting)
+    }
     granted = select(Extension).where(Extension.lab == lab, Extension.account_id.in_(ids))
     extensions = {extension.account_id: extension for extension in session.scalars(granted)}
-    marks = defaultdict(list)
-    given = select(StaffMark).where(StaffMark.lab == lab, StaffMark.account_id.in_(ids))
-    for mark in session.scalars(given):
-        marks[mark.account_id].append(mark)
-    rules = rules_of(session, lab)
-
+    marks, rules = _marks(session, lab, ids), rules_of(session, lab)
     for account in accounts:
-        terms = extended(rules, extensions.get(account.id))
-        attempt, count = attempts.get(account.id, (None, 0))
-        outcome = outcomes.get(attempt.id) if attempt else None
-        graded = None
-        if outcome:
-            applying, attention = _applying(scheme, outcome, marks[account.id])
-            result: Result = {
-                **outcome.result,
-                "name": account.name,
-                "attempts": count,
-                "attention": outcome.result["attention"] + attention,
-            }
-            graded = with_grade(scheme, result, applying, terms.late_policy)
-        yield Standing(account, terms, count, attempt, outcome, graded)
+        terms = terms_of(rules, extensions.get(account.id))
+        own = attempts.get(account.id, (0, None, None))
+        yield Standing(scheme, account, terms, rules.released, marks[account.id], *own)
 
 
-def standing_at(session: Session, scheme: Scheme, attempt: Attempt) -> Standing:
-    return next(standings(session, scheme, [session.get_one(Account, attempt.account_id)], attempt))
+def standing_at(session: Session, scheme: Scheme, account: Account, attempt: Attempt) -> Standing:
+    [standing] = standings(session, scheme, [account])
+    return standing.at(attempt, session.get(StoredResult, attempt.id))
 
 
-def answer_hash(result: Result, item: str) -> str:
-    """A written answer's mark holds for that text in any attempt. Empty for any other item."""
-    for written in result["written"]:
-        if answer_item(written["id"]) == item:
-            text = written["answer"]
-            return sha256((result["hashes"]["submission"] or "" if text is None else text).encode())
-    return ""
-
-
-def feedback(scheme: Scheme, graded: Graded, outcome: Outcome, *, released: bool) -> str:
-    shown: Report = {
-        **error_report(scheme.plan, ""),
-        "picture": outcome.picture,
-        "output": outcome.output,
-    }
-    if not released:
-        graded = {**graded, "grade": {**graded["grade"], "marks": {}}}
-    return feedback_page(scheme, graded, outcome.code, shown, with_private_points=released)
-
-
-def _applying(
-    scheme: Scheme, outcome: Outcome, given: Sequence[StaffMark]
-) -> tuple[dict[str, Mark], list[Attention]]:
-    marks, doubts = {}, []
-    limits = item_limits(scheme) if given else {}
-    for mark in given:
-        if mark.answer_sha256 != answer_hash(outcome.result, mark.item):
-            continue
-        if mark.points > limits.get(mark.item, -1):
-            doubts.append(f"The mark for {mark.item} no longer fits the lab, and is not applied.")
-            continue
-        marks[mark.item] = Mark(points=mark.points, reason=mark.reason, comment=mark.comment)
-        if not mark.answer_sha256 and mark.attempt_id != outcome.attempt_id:
-            doubts.append(f"The override of {mark.item} applies, but was made for another attempt.")
-    return marks, [Attention(kind="marks", text=text) for text in doubts]
+def _marks(session: Session, lab: str, ids: Sequence[int]) -> dict[int, list[RecordedMark]]:
+    given = select(StaffMark, Attempt.sha256).join(Attempt).where(StaffMark.lab == lab)
+    marks = defaultdict(list)
+    for row, file_hash in session.execute(given.where(StaffMark.account_id.in_(ids))):
+        mark = Mark(points=row.points, reason=row.reason, comment=row.comment)
+        seen = row.answer_sha256 or file_fingerprint(file_hash)
+        marks[row.account_id].append(RecordedMark(row.item, mark, seen, f"The mark for {row.item}"))
+    return marks

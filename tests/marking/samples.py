@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
@@ -10,6 +11,24 @@ LAB = Path(__file__).parent / "averages"
 MEAN = "def mean(values):\n    return sum(values) / len(values)\n"
 RIGHT = f"import statistics\n{MEAN}def median(values):\n    return statistics.median(values)\n"
 UNSORTED = f"{MEAN}def median(values):\n    print(values)\n    return values[len(values) // 2]\n"
+UNCLEAR = RIGHT.replace("return statistics", "return 'unclear' if values == [7] else statistics")
+UNDECIDED_CHECK = '''
+
+@pytest.mark.points(2)
+def test_method(student):
+    """The method is sound"""
+    from grader.core.verdicts import Undecided
+
+    if student.median([7]) == "unclear":
+        raise Undecided("The rows could not be traced.")
+'''
+
+
+def lab_that_can_hold(folder, file="checks.py"):
+    """Ten points in all. Two are for a check that cannot decide about UNCLEAR."""
+    lab = shutil.copytree(LAB, folder / "averages")
+    (lab / file).write_text((lab / file).read_text() + UNDECIDED_CHECK)
+    return lab
 
 
 def code_cell(source, **fields):

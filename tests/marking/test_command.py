@@ -1,5 +1,4 @@
 import csv
-import json
 import shutil
 import signal
 import subprocess
@@ -9,7 +8,6 @@ import time
 import psutil
 import pytest
 
-from grader.cli.main import main
 from grader.marking.policy.scheme import grading_secret
 from tests.marking.samples import (
     LAB,
@@ -44,21 +42,6 @@ Points Possible,,,8
 "B, Student",4412,X,
 "C, Student",4413,X,5
 """
-
-
-@pytest.fixture
-def grade(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def grade(*arguments, lab=LAB, output="out", status=0):
-        code = main(["grade", str(lab), *arguments, "-o", output, "--jobs", "1"])
-        printed = "".join(capsys.readouterr())
-        assert code == status, printed
-        path = tmp_path / output / "results.json"
-        results = json.loads(path.read_bytes())["submissions"] if path.exists() else []
-        return {result["student"]: result for result in results}, printed
-
-    return grade
 
 
 def text(path):

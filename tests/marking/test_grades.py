@@ -3,13 +3,14 @@ from datetime import UTC, datetime
 import pytest
 
 from grader.errors import UserError
-from grader.marking.policy.grades import LatePolicy, with_grade
-from grader.marking.policy.pick_file import read_choice
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.grades import with_grade
+from grader.marking.policy.pick_file import read_file
 from grader.marking.policy.results import make_result
 from grader.marking.reports.marks_csv import MarksSheet
 from tests.marking.samples import RIGHT, answer_cell, notebook
 
-DUE = LatePolicy(datetime(2031, 3, 4, 17, tzinfo=UTC), 25)
+DUE = Terms(datetime(2031, 3, 4, 17, tzinfo=UTC), 25)
 HEADER = "student,item,points,reason\n"
 
 
@@ -17,22 +18,23 @@ def result_for(scheme, answer="", student="007", **facts):
     """Five of the six points from the checks."""
     checks = [check.result("failed" if check.points == 1 else "passed") for check in scheme.plan]
     report = {"status": "graded", "score": 5, "checks": checks, "detail": "", "error": None}
-    choice = read_choice("lab.ipynb", notebook(RIGHT, answer_cell("when", answer)).encode())
+    choice = read_file("lab.ipynb", notebook(RIGHT, answer_cell("when", answer)).encode())
     return make_result(scheme, student, choice, {**report, "review": []}, **facts)
 
 
 @pytest.fixture
 def grade(scheme, tmp_path):
-    def grade(result, sheet=None, policy=DUE):
+    def grade(result, sheet=None, terms=DUE):
         path = tmp_path / "marks.csv"
         if sheet is not None:
             path.write_bytes(sheet.encode())
         marks_sheet = MarksSheet(path, scheme, [result["student"]])
-        marks, attention = marks_sheet.marks_for(result)
-        if content := marks_sheet.with_lacking_rows():
+        graded = with_grade(scheme, result, marks_sheet.marks_of(result["student"]), terms)
+        marks_sheet.add_rows_for(graded)
+        if content := marks_sheet.with_new_rows():
             assert not path.exists() or content.startswith(path.read_bytes())
             path.write_bytes(content)
-        return {**with_grade(scheme, result, marks, policy)["grade"], "flags": attention}
+        return {**graded["grade"], "flags": graded["attention"]}
 
     return grade
 
@@ -70,7 +72,7 @@ def test_staff_marks(scheme, grade, sheet, points):
 
 
 def test_a_total_grades_a_file_that_could_not_be_read(scheme, grade):
-    result = make_result(scheme, "007", read_choice("lab.py", b""), None)
+    result = make_result(scheme, "007", read_file("lab.py", b""), None)
     assert grade(result)["points"] is None
     assert grade(result, HEADER + "007,total,4,shown in person")["points"] == 4
 

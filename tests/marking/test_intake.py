@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import pytest
 
 from grader.errors import UserError
-from grader.marking.intake.submissions import find_submissions
+from grader.marking.intake.submissions import find_submissions, skipped_attempts
 from grader.marking.intake.tree import MAX_ZIP_DEPTH, MAX_ZIP_FILES, Tree
 from grader.marking.intake.work import MAX_FILE_BYTES
-from grader.marking.policy.pick_file import choose
+from grader.marking.policy.attempts import pick_attempt
 from tests.marking.samples import RIGHT, notebook, write_files, zipped
 
 A, B, C = (f"{letter} = 1\n" for letter in "abc")
@@ -16,11 +16,12 @@ A, B, C = (f"{letter} = 1\n" for letter in "abc")
 class Intake:
     def __init__(self, paths, scheme):
         with Tree() as tree:
-            submissions = find_submissions(paths, tree)
-            self.found = {found.person.student: found for found in submissions}
-            self.chosen = {found.person.student: choose(found, scheme) for found in submissions}
+            submissions = [pick_attempt(found, scheme) for found in find_submissions(paths, tree)]
+        self.found = {found.person.student: found for found, _ in submissions}
+        self.chosen = {found.person.student: picked for found, picked in submissions}
         assert len(self.found) == len(submissions)
-        self.skipped = [file["path"] for file in tree.skipped]
+        skipped = tree.skipped + skipped_attempts(list(self.found.values()))
+        self.skipped = [file["path"] for file in skipped]
         self.code = {s: c.work.code if c.work else None for s, c in self.chosen.items()}
 
 
@@ -153,8 +154,29 @@ def test_blackboard_counts_the_latest_attempt(take):
     latest = intake.found["st_a"]
     assert (latest.person.name, latest.attempts) == ("Student A", 2)
     assert latest.time == datetime(2031, 3, 5, 8)
-    assert "latest attempt counts" in latest.notes[0]
+    assert "latest attempt counts" in intake.chosen["st_a"].notes[0]
     assert intake.skipped[0].endswith("21-05-09_lab.py")
+
+
+def test_an_unreadable_attempt_does_not_displace_a_readable_one(take):
+    intake = take(
+        {
+            "Lab_st_attempt_2031-03-03-08-00-00_lab.py": A,
+            "Lab_st_attempt_2031-03-04-08-00-00_lab.py": B,
+            "Lab_st_attempt_2031-03-05-08-00-00_lab.ipynb": "%PDF",
+            "Lab_su_attempt_2031-03-03-08-00-00_lab.py": "",
+            "Lab_su_attempt_2031-03-04-08-00-00_lab.ipynb": "%PDF",
+        }
+    )
+    assert intake.code == {"st": B, "su": None}
+    assert (intake.found["st"].time, intake.found["st"].attempts) == (datetime(2031, 3, 4, 8), 3)
+    assert "05-08-00-00_lab.ipynb, could not be read" in intake.chosen["st"].doubts[0]
+    assert "a PDF" in intake.chosen["su"].problem
+    assert [path.partition("attempt_2031-03-")[2][:2] for path in intake.skipped] == [
+        "05",
+        "03",
+        "03",
+    ]
 
 
 def test_brightspace_orders_attempts_by_the_clock(take):

@@ -1,17 +1,18 @@
 from grader.core.protocol.messages import say
-from grader.marking.policy.grades import LatePolicy, with_grade
-from grader.marking.policy.pick_file import read_choice
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.grades import with_grade
+from grader.marking.policy.pick_file import read_file
 from grader.marking.policy.results import make_result
 from grader.marking.policy.scheme import scheme_of
 from grader.marking.reports.class_report import ClassReport
 from grader.marking.reports.feedback import feedback_page
-from grader.marking.reports.pages import page_name, worded
+from grader.marking.reports.pages import message_html, page_name
 from tests.marking.samples import RIGHT
 
 
 def graded(scheme, student, code, report):
-    result = make_result(scheme, student, read_choice("lab.py", code.encode()), report)
-    return with_grade(scheme, result, {}, LatePolicy())
+    result = make_result(scheme, student, read_file("lab.py", code.encode()), report)
+    return with_grade(scheme, result, [], Terms())
 
 
 def test_figures_and_the_method_picture_reach_both_pages(sandbox, knn):
@@ -19,7 +20,9 @@ def test_figures_and_the_method_picture_reach_both_pages(sandbox, knn):
     peek = "[KNeighborsClassifier(k).fit(X_train, y_train).score(X_test, y_test) for k in (1, 3)]"
     code = f"{knn.solution}\n{peek}\nimport matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
     report = sandbox.check(scheme.environment, scheme.job(code).request)
-    page = feedback_page(scheme, graded(scheme, "s1", code, report), code, report)
+    page = feedback_page(
+        scheme, graded(scheme, "s1", code, report), code, report["picture"], report["output"]
+    )
     assert 'src="data:image/png;base64,iVBOR' in page
     assert '<li class="faulty">' in page
 
@@ -37,13 +40,15 @@ def test_a_fault_that_only_a_private_check_found_is_not_drawn(scheme, check):
     step = {"label": say("A step"), "line": 1, "spans": [], "fault": report["checks"][-1]["advice"]}
     assert "Private advice" in step["fault"]["template"]
     report["picture"] = {"bar": [], "steps": [step], "notes": []}
-    page = feedback_page(scheme, graded(scheme, "s1", code, report), code, report)
+    page = feedback_page(
+        scheme, graded(scheme, "s1", code, report), code, report["picture"], report["output"]
+    )
     assert "A step" in page and "Private advice" not in page
 
 
 def test_only_the_templates_backticks_are_markup():
     message = say("`{name}` is {value}", name="<x>", value="`<b>`")
-    assert worded(message) == "<code>&lt;x&gt;</code> is `&lt;b&gt;`"
+    assert message_html(message) == "<code>&lt;x&gt;</code> is `&lt;b&gt;`"
 
 
 def test_no_two_students_share_a_page_on_any_file_system():

@@ -1,4 +1,4 @@
-from grader.marking.reports.similarity import Likeness
+from grader.marking.reports.similarity import SimilarityIndex
 from tests.marking.samples import RIGHT
 
 UNUSUAL = """
@@ -19,7 +19,7 @@ DISGUISED = UNUSUAL.replace("total", "acc").replace("rest", "xs").replace(":\n",
 
 
 def pairs(scheme, programs):
-    likeness = Likeness(scheme.starter, scheme.solution)
+    likeness = SimilarityIndex(scheme.starter, scheme.solution)
     for number, code in enumerate(programs):
         likeness.add(f"s{number}", code)
     return [pair["students"] for pair in likeness.pairs()]

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from grader.errors import UserError
 from grader.server import limits
 from grader.server.learners.hand_ins import HandIn, accept
-from grader.server.rules import extended
 from grader.server.storage.database import Database
 from grader.server.storage.models import LEARNER, Account, Extension, LabRules, now
-from grader.server.web.forms import Form
+from grader.server.terms import terms_of
+from grader.server.web.forms import RulesForm, parse
 
 
 def day(number):
@@ -29,27 +29,24 @@ def day(number):
 )
 def test_an_extension_never_leaves_a_learner_worse_off(due, closes, granted, expected):
     rules = LabRules(due_at=day(due), closes_at=day(closes))
-    terms = extended(rules, Extension(due_at=day(granted), extra_attempts=2))
+    terms = terms_of(rules, Extension(due_at=day(granted), extra_attempts=2))
     assert (terms.due_at, terms.closes_at, terms.max_attempts) == (*map(day, expected), None)
 
 
 def test_a_deadline_in_an_hour_that_repeats_is_the_later_one():
-    due = Form({"due": "2031-10-26T02:30"}).time("due", "Due", "Europe/Berlin")
+    due = parse(RulesForm, {"due_at": "2031-10-26T02:30", "time_zone": "Europe/Berlin"}).due_at
     assert due.utcoffset() == timedelta(hours=1)
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text() | st.floats().map(str) | st.datetimes().map(lambda time: time.isoformat()[:16]))
 def test_any_field_gives_a_value_or_an_error_that_names_it(text):
-    form = Form({"x": text})
-    for read in (
-        lambda: form.count("x", "Label"),
-        lambda: (time := form.time("x", "Label", "Pacific/Kiritimati")) and time.timestamp(),
-    ):
+    for name, label in [("max_attempts", "Attempts"), ("due_at", "Due")]:
         try:
-            assert 0 <= (read() or 0) < 2**33
+            form = parse(RulesForm, {"time_zone": "Pacific/Kiritimati", name: text})
+            assert 0 < (form.max_attempts or form.due_at.timestamp()) < 2**33
         except UserError as error:
-            assert str(error).startswith("Label: ")
+            assert str(error).startswith(f"{label}: ")
 
 
 def test_one_learner_can_fill_neither_the_queue_nor_the_disk(tmp_path, monkeypatch):

@@ -30,8 +30,8 @@ _BRIGHTSPACE_TIME = re.compile(r"(.+ \d{4}) (\d{1,2})[:_]?(\d\d)\s?([AP]M)")
 
 
 @dataclass(frozen=True)
-class Claim:
-    """One file or folder, and what the LMS says about it."""
+class Attribution:
+    """A file or folder, with whose it is and what else its name says."""
 
     node: Node
     key: tuple[str, ...]  # the same only for one student
@@ -45,32 +45,32 @@ class Claim:
 
 @dataclass
 class Download:
-    claims: list[Claim] = field(default_factory=list)
+    attributions: list[Attribution] = field(default_factory=list)
     indexes: list[Node] = field(default_factory=list)  # the LMS's own listings
     rest: list[Node] = field(default_factory=list)
 
     @property
     def students(self) -> int:
-        return len({claim.key for claim in self.claims})
+        return len({attribution.key for attribution in self.attributions})
 
 
 def recognise(nodes: Sequence[Node]) -> Download:
-    """Sort the contents of one folder."""
+    """Split the contents of one folder into what an LMS named, and the rest."""
     download = Download(rest=list(nodes))
     # Canvas comes last, as its pattern is the loosest.
     for layout in (_gradescope, _moodle, _blackboard, _brightspace, _canvas):
-        claims = list(layout(download.rest))
-        taken = {id(claim.node) for claim in claims}
-        download.claims += claims
+        attributions = list(layout(download.rest))
+        taken = {id(attribution.node) for attribution in attributions}
+        download.attributions += attributions
         download.rest = [node for node in download.rest if id(node) not in taken]
-    if download.claims:
+    if download.attributions:
         names = ("index.html", GRADESCOPE_INDEX)
         download.indexes = [node for node in download.rest if node.name in names]
         download.rest = [node for node in download.rest if node.name not in names]
     return download
 
 
-def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
+def _canvas(nodes: Sequence[Node]) -> Iterator[Attribution]:
     found = [
         (node, match)
         for node in nodes
@@ -90,10 +90,10 @@ def _canvas(nodes: Sequence[Node]) -> Iterator[Claim]:
             name = ""
         person = Person(f"{name}_{user}" if name else user, name, "canvas", user)
         key = ("canvas", name, user)
-        yield Claim(node, key, person, late=bool(match["late"]), rank=int(match["file"] or 0))
+        yield Attribution(node, key, person, late=bool(match["late"]), rank=int(match["file"] or 0))
 
 
-def _moodle(nodes: Sequence[Node]) -> Iterator[Claim]:
+def _moodle(nodes: Sequence[Node]) -> Iterator[Attribution]:
     for node in nodes:
         if match := _MOODLE.match(node.name):
             prefix, number = match["name"], match["id"] or ""
@@ -101,10 +101,10 @@ def _moodle(nodes: Sequence[Node]) -> Iterator[Claim]:
             name, *logins = prefix.split("_")
             student = f"{prefix}_{number}" if number else prefix
             person = Person(student, name, "moodle", number, tuple(logins))
-            yield Claim(node, ("moodle", prefix, number), person)
+            yield Attribution(node, ("moodle", prefix, number), person)
 
 
-def _blackboard(nodes: Sequence[Node]) -> Iterator[Claim]:
+def _blackboard(nodes: Sequence[Node]) -> Iterator[Attribution]:
     found = [(node, match) for node in nodes if (match := _BLACKBOARD.fullmatch(node.name))]
     # The title and the username may both hold underscores. A receipt settles it.
     receipts: dict[str, tuple[str, str]] = {}
@@ -123,10 +123,10 @@ def _blackboard(nodes: Sequence[Node]) -> Iterator[Claim]:
         name, login = receipts.get(who, ("", who.removeprefix(title)))
         person = Person(login, name, "blackboard", logins=(login,))
         time = _time(match["time"], "%Y-%m-%d-%H-%M-%S")
-        yield Claim(node, ("blackboard", who), person, match["time"], time)
+        yield Attribution(node, ("blackboard", who), person, match["time"], time)
 
 
-def _brightspace(nodes: Sequence[Node]) -> Iterator[Claim]:
+def _brightspace(nodes: Sequence[Node]) -> Iterator[Attribution]:
     for node in nodes:
         if match := _BRIGHTSPACE.fullmatch(node.name):
             name = match["name"]
@@ -141,10 +141,10 @@ def _brightspace(nodes: Sequence[Node]) -> Iterator[Claim]:
                 time = _time(text, "%b %d, %Y %I:%M %p", "%B %d, %Y %I:%M %p", "%d %B %Y %I:%M %p")
             person = Person(f"{name}_{match['id']}", name, "brightspace", match["id"], logins)
             key = ("brightspace", match["id"], match["folder"], name)
-            yield Claim(node, key, person, match["time"], time)
+            yield Attribution(node, key, person, match["time"], time)
 
 
-def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
+def _gradescope(nodes: Sequence[Node]) -> Iterator[Attribution]:
     by_name = {node.name: node for node in nodes}
     index = by_name.get(GRADESCOPE_INDEX)
     if not isinstance(index, File) or not any(re.fullmatch(r"submission_\d+", n) for n in by_name):
@@ -154,7 +154,7 @@ def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
             entries = read_index(stream)
     except Unreadable as error:
         broken = replace(index, problem=str(error), open=None)
-        yield Claim(broken, ("path", index.path), Person(index.name))
+        yield Attribution(broken, ("path", index.path), Person(index.name))
         return
     for folder, entry in entries.items():
         path = f"{index.path.removesuffix(index.name)}{folder}"
@@ -164,7 +164,7 @@ def _gradescope(nodes: Sequence[Node]) -> Iterator[Claim]:
             logins = tuple(filter(None, (sid, email)))
             person = Person(sid or email or name or folder, name, "gradescope", logins=logins)
             key = ("gradescope", sid, email) if email else ("gradescope", sid, name, folder)
-            yield Claim(node, key, person, folder, entry.time, earlier_attempts=entry.earlier)
+            yield Attribution(node, key, person, folder, entry.time, earlier_attempts=entry.earlier)
 
 
 def _time(text: str, *formats: str) -> datetime | None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from grader.marking.intake.lms_names import Claim, recognise
+from grader.marking.intake.lms_names import Attribution, recognise
 from grader.marking.intake.person import Person
-from grader.marking.intake.tree import File, Folder, Node, Tree, files_of
+from grader.marking.intake.tree import File, Folder, Node, Skipped, Tree, files_of
 
 _PROGRAM_SUFFIX = re.compile(r"(\.(ipynb|xpynb|py))+(\.(txt|json))?$", re.IGNORECASE)
 _COPY_MARK = re.compile(r"( ?\(\d+\)|[ -]+copy ?\d*)$", re.IGNORECASE)
@@ -18,15 +18,15 @@ _OTTER_MARK = "__zip_filename__"
 
 @dataclass(frozen=True, slots=True)
 class Submission:
-    """A student's latest attempt, not yet read."""
+    """One attempt by a student, not yet read."""
 
     person: Person
     path: str
     files: tuple[File, ...]  # the latest upload first
     time: datetime | None = None
     late: bool = False  # as the LMS marked it
-    attempts: int = 1
-    notes: tuple[str, ...] = ()
+    attempts: int = 1  # how many the student made, with any that the download leaves out
+    other_attempts: tuple["Submission", ...] = ()  # the latest first
     doubts: tuple[str, ...] = ()  # for a human to settle
 
 
@@ -35,37 +35,46 @@ def is_program_name(name: str) -> bool:
 
 
 def find_submissions(paths: Sequence[Path], tree: Tree) -> list[Submission]:
-    """Every file under `paths` ends up in a submission or in `tree.skipped`."""
+    """Each student's latest attempt. Every file ends up in an attempt or in `tree.skipped`."""
     nodes = [tree.list(path) for path in {path.resolve(): path for path in paths}.values()]
     collections = [node for node in nodes if isinstance(node, Folder) and not _is_otter_zip(node)]
     given = {id(node) for node in collections}
-    claims = list(_sort([node for node in nodes if id(node) not in given], tree))
+    attributions = list(_attribute([node for node in nodes if id(node) not in given], tree))
     for collection in collections:
-        claims += _sort(collection.children, tree)
+        attributions += _attribute(collection.children, tree)
     by_student = defaultdict(list)
-    for claim in claims:
-        by_student[claim.key].append(claim)
-    submissions = _with_distinct_ids([_latest(own, tree) for own in by_student.values()])
+    for attribution in attributions:
+        by_student[attribution.key].append(attribution)
+    submissions = _with_distinct_ids([_latest(own) for own in by_student.values()])
     return sorted(submissions, key=lambda found: found.person.student.casefold())
 
 
-def _sort(nodes: Sequence[Node], tree: Tree) -> Iterator[Claim]:
+def skipped_attempts(submissions: Sequence[Submission]) -> list[Skipped]:
+    return [
+        {"path": file.path, "reason": f"another attempt by {submission.person.student} counts"}
+        for submission in submissions
+        for attempt in submission.other_attempts
+        for file in attempt.files
+    ]
+
+
+def _attribute(nodes: Sequence[Node], tree: Tree) -> Iterator[Attribution]:
     download = recognise(nodes)
-    yield from download.claims
+    yield from download.attributions
     for index in download.indexes:
         tree.skipped.append({"path": index.path, "reason": "it is the LMS's own listing"})
-    alone = not download.claims and sum(map(_holds_work, download.rest)) == 1
+    alone = not download.attributions and sum(map(_holds_work, download.rest)) == 1
     sections = _sections(download.rest)
     programs = {_stem(node): node for node in download.rest if is_program_name(node.name)}
     for node in download.rest:
         if isinstance(node, Folder) and (id(node) in sections or _is_collection(node, alone)):
-            yield from _sort(node.children, tree)
+            yield from _attribute(node.children, tree)
             continue
         # "s001.pdf" goes with "s001.ipynb".
         attached = isinstance(node, File) and not _holds_work(node) and not node.problem
         owner = programs.get(_stem(node), node) if attached else node
         person = Person(_stem(owner), logins=(_stem(owner),))
-        yield Claim(node, ("path", owner.path, str(id(owner))), person, rank=owner is node)
+        yield Attribution(node, ("path", owner.path, str(id(owner))), person, rank=owner is node)
 
 
 def _holds_work(node: Node) -> bool:
@@ -105,49 +114,36 @@ def _sections(nodes: Sequence[Node]) -> set[int]:
 def _stem(node: Node) -> str:
     if isinstance(node, Folder) and not node.name.lower().endswith(".zip"):
         return node.name
-    stem = _PROGRAM_SUFFIX.sub("", node.name if is_program_name(node.name) else _cut(node.name))
-    return stem or node.name
-
-
-def _cut(name: str) -> str:
-    return PurePosixPath(name).stem
+    name = node.name if is_program_name(node.name) else PurePosixPath(node.name).stem
+    return _PROGRAM_SUFFIX.sub("", name) or node.name
 
 
 def _bare_stem(node: Node) -> str:
     return _COPY_MARK.sub("", _stem(node)).casefold()
 
 
-def _latest(claims: list[Claim], tree: Tree) -> Submission:
-    def order(claim: Claim) -> tuple[float, int, float]:
-        modified = max((file.modified for file in files_of(claim.node)), default=0)
-        dated = all(other.time for other in claims)
-        return (claim.time.timestamp() if dated and claim.time else 0, claim.rank, modified)
+def _latest(attributions: list[Attribution]) -> Submission:
+    dated = all(each.time for each in attributions)
 
-    claims = sorted(claims, key=order, reverse=True)
-    last = claims[0]
-    files: list[File] = []
-    for claim in claims:
-        if claim.attempt == last.attempt:
-            files += sorted(files_of(claim.node), key=_recency, reverse=True)
-        else:
-            reason = f"it is an earlier attempt by {last.person.student}"
-            tree.skipped.append({"path": claim.node.path, "reason": reason})
-    present = len({claim.attempt for claim in claims})
-    attempts = max(present, last.earlier_attempts + 1)
-    notes = [f"Handed in {attempts} times. The latest attempt counts."] if attempts > 1 else []
-    doubts = []
-    if present > 1 and not all(claim.time for claim in claims):
-        doubts.append(f"The attempts' dates could not be read. {last.node.path} was taken as last.")
-    return Submission(
-        last.person,
-        last.node.path,
-        tuple(files),
-        last.time,
-        last.late,
-        attempts,
-        tuple(notes),
-        tuple(doubts),
-    )
+    def order(each: Attribution) -> tuple[float, int, float]:
+        modified = max((file.modified for file in files_of(each.node)), default=0)
+        return (each.time.timestamp() if dated and each.time else 0, each.rank, modified)
+
+    by_attempt = defaultdict(list)
+    for each in sorted(attributions, key=order, reverse=True):
+        by_attempt[each.attempt].append(each)
+    attempts = []
+    for uploads in by_attempt.values():
+        last = uploads[0]
+        files = [f for u in uploads for f in sorted(files_of(u.node), key=_recency, reverse=True)]
+        count = max(len(by_attempt), last.earlier_attempts + 1)
+        attempts.append(
+            Submission(last.person, last.node.path, tuple(files), last.time, last.late, count)
+        )
+    latest, *earlier = attempts
+    doubt = f"The attempts' dates could not be read. {latest.path} was taken as last."
+    doubts = (doubt,) if earlier and not dated else ()
+    return replace(latest, other_attempts=tuple(earlier), doubts=doubts)
 
 
 def _recency(file: File) -> tuple[int, float]:

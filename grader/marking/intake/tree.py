@@ -98,8 +98,8 @@ def files_of(node: Node) -> Iterator[File]:
 
 
 @dataclass
-class _Allowance:
-    """What a zip may unfold to, with all the zips inside it."""
+class _ZipBudget:
+    """How many more bytes and files a zip may unpack to, with all the zips inside it."""
 
     size: int
     files: int = MAX_ZIP_FILES
@@ -154,13 +154,13 @@ class Tree:
         return File(name, path, status.st_size, status.st_mtime, open=lambda: source.open("rb"))
 
     def _from_zip(
-        self, source: Path, name: str, path: str, depth: int, allowance: _Allowance | None
+        self, source: Path, name: str, path: str, depth: int, budget: _ZipBudget | None
     ) -> Folder:
         try:
             members = self._archive(source).infolist()
         except _ZIP_ERRORS:
             raise Unreadable("the zip is damaged or cut short") from None
-        own = allowance or _Allowance(0)
+        own = budget or _ZipBudget(0)
         own.files -= len(members)
         if own.files < 0:
             raise Unreadable(f"the zip holds more than the limit of {MAX_ZIP_FILES:,} files")
@@ -178,9 +178,9 @@ class Tree:
             elif not self._is_clutter(path, parts):
                 node: Node = self._member(source, member, parts[-1], inner)
                 if isinstance(node, File) and node.open and _is_zip(node.name):
-                    # Each zip in a download has its own allowance, so a bomb costs one student.
+                    # Each zip in a download has its own budget, so a bomb costs one student.
                     size = min(member.compress_size * MAX_INNER_ZIP_RATIO, MAX_INNER_ZIP_BYTES)
-                    node = self._inner_zip(node, depth + 1, allowance or _Allowance(size))
+                    node = self._inner_zip(node, depth + 1, budget or _ZipBudget(size))
                 _folder_at(folders, parts[:-1]).children.append(node)
         return folders[()]
 
@@ -202,12 +202,12 @@ class Tree:
     def _open_member(self, source: Path, member: zipfile.ZipInfo) -> IO[bytes]:
         return self._archive(source).open(member)
 
-    def _inner_zip(self, file: File, depth: int, allowance: _Allowance) -> Node:
+    def _inner_zip(self, file: File, depth: int, budget: _ZipBudget) -> Node:
         try:
             if depth > MAX_ZIP_DEPTH:
                 raise Unreadable(f"zips are nested more than the limit of {MAX_ZIP_DEPTH} deep")
-            allowance.size -= file.size
-            if allowance.size < 0:
+            budget.size -= file.size
+            if budget.size < 0:
                 raise Unreadable(
                     f"the zip unpacks to more than the limit of {MAX_INNER_ZIP_RATIO} times "
                     f"its size, or {MAX_INNER_ZIP_BYTES // 10**9} GB"
@@ -217,7 +217,7 @@ class Tree:
                 file.reading() as stream,
             ):
                 shutil.copyfileobj(stream, copy)
-            return self._from_zip(Path(copy.name), file.name, file.path, depth, allowance)
+            return self._from_zip(Path(copy.name), file.name, file.path, depth, budget)
         except Unreadable as error:
             return File(file.name, file.path, problem=str(error))
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from grader.errors import UserError
 from grader.marking.intake.person import Person
 from grader.marking.policy.people import loose_id, match_people
-from grader.marking.sheets import Row, Sheet, csv_text, heading, number_text, read_sheet, whole
+from grader.marking.sheets import Row, Sheet, csv_text, heading, number_text, plain_id, read_sheet
 
 _MOODLE_ID = ("identifier", "id", "identifiant", "identificador")
 _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "cijfer")
@@ -49,7 +49,7 @@ class Gradebook:
 
 
 @dataclass
-class Filled:
+class FilledGradebook:
     platform: str
     content: bytes = b""
     rows: int = 0
@@ -75,16 +75,16 @@ def read_gradebook(
         choices = ", ".join(f"'{sheet.header[c.index]}'" for c in layout.columns)
         raise UserError(f"{name}: say with --column which column takes the grades: {choices}")
     for row, _ in layout.people:
-        found[0].maximum(row)  # a bad number is better found before the grading than after it
+        found[0].maximum(row)  # a bad number is reported now, and not after the grading
     return Gradebook(sheet.header, layout, found[0])
 
 
 def fill_gradebook(
     book: Gradebook, grades: Sequence[tuple[Person, float | None]], max_points: float
-) -> Filled:
-    """Pass the ungraded too, with None, so that nobody else is taken for them."""
+) -> FilledGradebook:
+    """List students with no grade too, so that their rows are not matched to someone else."""
     layout, target = book.layout, book.column.index
-    filled = Filled(layout.platform)
+    filled = FilledGradebook(layout.platform)
     matched = match_people([person for person, _ in grades], [row for _, row in layout.people])
     columns = sorted({*layout.kept, target})
     rows = [[book.header[index] for index in columns]]
@@ -104,7 +104,7 @@ def fill_gradebook(
             scales.add(maximum)
             points = points / max_points * maximum
         replaced += any(map(str.isdigit, row[target]))
-        cells = [_mended(row[index], person) for index in range(len(book.header))]
+        cells = [_restore_id(row[index], person) for index in range(len(book.header))]
         cells[target] = number_text(round(points, 2))
         rows.append([cells[index] for index in columns])
     for number in sorted(set(range(len(grades))) - set(matched.values())):
@@ -131,9 +131,9 @@ def people_in(sheet: Sheet) -> dict[str, Person]:
     return {row.place: person for row, person in layout.people} if layout else {}
 
 
-def _mended(cell: str, person: Person) -> str:
+def _restore_id(cell: str, person: Person) -> str:
     """Undo what a spreadsheet does to an id that it takes for a number."""
-    cell = whole(cell)
+    cell = plain_id(cell)
     same = (login for login in person.logins if cell.isdigit() and loose_id(login) == cell)
     return max([cell, *same], key=len)
 

@@ -13,8 +13,11 @@ from grader.files import write_whole
 from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import Submission
 from grader.marking.intake.tree import Tree, files_of
-from grader.marking.policy.pick_file import choose
-from grader.marking.policy.results import Result, make_result
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.grades import Graded, with_grade
+from grader.marking.policy.learner_view import HELD, learner_view
+from grader.marking.policy.pick_file import pick_file
+from grader.marking.policy.results import make_result
 from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
 from grader.marking.running.jobs import Sandboxes
 
@@ -41,35 +44,34 @@ def grade(root: Path) -> str:
     scheme = _scheme(root)
     with Tree() as tree:
         files = tuple(files_of(tree.list(root / "submission")))
-        choice = choose(Submission(Person("student"), "submission", files), scheme)
+        picked = pick_file(Submission(Person("student"), "submission", files), scheme)
     with closing(Sandboxes()) as sandboxes:
-        report = sandboxes.check(scheme.job(choice.work.code)) if choice.work else None
-    result = make_result(scheme, "student", choice, report)
+        report = sandboxes.check(scheme.job(picked.work.code)) if picked.work else None
+    result = with_grade(scheme, make_result(scheme, "student", picked, report), [], Terms())
     print(json.dumps(result, ensure_ascii=False, indent=1))
     if result["status"] == "grader_error":
         return result["detail"]
-    write_whole(target, json.dumps(for_gradescope(result), indent=1).encode())
+    write_whole(target, json.dumps(for_gradescope(scheme, result), indent=1).encode())
     return ""
 
 
-def for_gradescope(result: Result) -> dict[str, Any]:
-    if result["status"] == "unreadable":
-        output = f"There is nothing to grade: {result['detail']}. Please hand in again."
+def for_gradescope(scheme: Scheme, result: Graded) -> dict[str, Any]:
+    view = learner_view(scheme, result, released=True)  # Gradescope withholds by `visibility`
+    if view.unreadable:
+        output = f"There is nothing to grade: {view.unreadable}. Please hand in again."
         return {**_SETTINGS, "score": 0, "output": output}
-    tests = [_test(check) for check in result["checks"] if check["level"] != "private"]
-    if private := [check for check in result["checks"] if check["level"] == "private"]:
-        tests.append(
-            {
-                "name": "Private checks",
-                "score": round(sum(check["points"] for check in private), 9),
-                "max_score": round(sum(check["max_points"] for check in private), 9),
-                "visibility": "after_published",
-            }
-        )
-    lines = [f"Graded {Path(result['file']).name}."]
+    lines = [HELD if view.held else f"Graded {Path(result['file']).name}."]
     if error := result["error"]:
         place = f" on line {error['line']}" if error["line"] else ""
         lines.append(f"Your program raised {error['kind']}{place}: {error['text']}")
+    if view.held:  # Gradescope would add up the scores of any tests, so the advice goes as text
+        advised = (c for c in view.checks if c["level"] == "visible" and c["message"])
+        lines += (f"{check['title']}: {check['message']}" for check in advised)
+        return {**_SETTINGS, "output": "\n".join(lines)}
+    tests = [_test(check) for check in view.checks]
+    if private := view.private:
+        points = {"score": private.score, "max_score": private.max_score}
+        tests.append({"name": "Private checks", **points, "visibility": "after_published"})
     return {**_SETTINGS, "output": "\n".join(lines), "tests": tests}
 
 

@@ -1,30 +1,29 @@
-"""From a result to the grade that counts: written answers, overrides and lateness."""
+"""From a result to the grade that counts: marks, overrides, lateness and holding."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from typing import TypedDict
 
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.marks import (
+    DAYS_LATE,
+    TOTAL,
+    Mark,
+    RecordedMark,
+    answer_item,
+    applying_marks,
+    undecided_item,
+)
 from grader.marking.policy.results import Attention, Result
 from grader.marking.policy.scheme import Scheme
 
-TOTAL = "total"
-DAYS_LATE = "days late"
-
-
-class Mark(TypedDict):
-    """What staff decided about one item: TOTAL, DAYS_LATE, a check's id or an `answer_item`."""
-
-    points: float
-    reason: str  # for staff
-    comment: str  # for the student
-
 
 class Grade(TypedDict):
-    points: float | None  # None while there is nothing fit to upload
+    points: float | None  # None while the grade is held, or the work was not graded
     max_points: float
-    unmarked: list[str]  # ids of the written answers that wait for staff
+    unmarked: list[str]  # ids of the written answers that hold the grade
+    undecided: list[str]  # ids of the checks that hold the grade
     days_late: int
     penalty: float
     marks: dict[str, Mark]
@@ -35,74 +34,63 @@ class Graded(Result):
     grade: Grade
 
 
-@dataclass(frozen=True)
-class LatePolicy:
-    due: datetime | None = None
-    percent_per_day: float = 0  # of the lab's points, for each day begun
-
-
-def answer_item(question_id: str) -> str:
-    return f"answer {question_id}"
-
-
-def item_limits(scheme: Scheme) -> dict[str, float]:
-    """Each item that staff may mark, with the most that it can be given."""
-    return {
-        **{check.id: check.points for check in scheme.plan},
-        **{answer_item(question.id): question.points for question in scheme.written},
-        TOTAL: scheme.max_points,
-        DAYS_LATE: math.inf,
-    }
-
-
-def needs_reason(item: str) -> bool:
-    return not item.startswith(answer_item(""))
-
-
 def with_grade(
-    scheme: Scheme, result: Result, marks: Mapping[str, Mark], policy: LatePolicy
+    scheme: Scheme, result: Result, recorded: Iterable[RecordedMark], terms: Terms
 ) -> Graded:
-    """A TOTAL mark is the last word: it needs no readable file, and bears no penalty."""
+    """A TOTAL mark is final: it needs no readable file and no other mark, and bears no penalty."""
+    marks, doubts = applying_marks(scheme, result, recorded)
     # An answer left empty needs no marker. One that was not found might be elsewhere in the file.
     unmarked = [
         written["id"]
         for written in result["written"]
         if written["answer"] != "" and written["max_points"]
-        if answer_item(written["id"]) not in marks
+        if not marks.keys() & {TOTAL, answer_item(written["id"])}
     ]
-    days, attention = _days_late(result, marks, policy)
+    undecided = {
+        check["id"]: check["message"]
+        for check in result["checks"]
+        if result["status"] == "graded" and check["outcome"] == "undecided" and check["max_points"]
+        if TOTAL not in marks and not check_mark(marks, check["id"])
+    }
+    days, lateness = _days_late(result, marks, terms)
     points, penalty = None, 0.0
     if TOTAL in marks:
-        points, unmarked = marks[TOTAL]["points"], []
-    elif result["status"] == "graded" and not unmarked:
-        parts = {check["id"]: check["points"] for check in result["checks"]}
-        parts |= {item: mark["points"] for item, mark in marks.items() if item != DAYS_LATE}
-        earned = sum(parts.values())
-        penalty = min(earned, days * policy.percent_per_day / 100 * scheme.max_points)
+        points = marks[TOTAL]["points"]
+    elif result["status"] == "graded" and not unmarked and not undecided:
+        answers = (marks.get(answer_item(written["id"])) for written in result["written"])
+        checks = (check_mark(marks, check["id"]) or check for check in result["checks"])
+        earned = sum(part["points"] for part in (*answers, *checks) if part)
+        penalty = min(earned, days * terms.late_percent / 100 * scheme.max_points)
         points = round(earned - penalty, 6)
     grade: Grade = {
         "points": points,
         "max_points": scheme.max_points,
         "unmarked": unmarked,
+        "undecided": list(undecided),
         "days_late": days,
         "penalty": round(penalty, 6),
-        "marks": dict(marks),
-        "attention": attention,
+        "marks": marks,
+        "attention": lateness,
     }
-    return {**result, "grade": grade}
+    attention = result["attention"] + [Attention(kind="marks", text=text) for text in doubts]
+    for check_id, cause in undecided.items():
+        attention.append({"kind": "undecided", "text": f"{check_id} is undecided: {cause}"})
+    return {**result, "attention": attention, "grade": grade}
+
+
+def check_mark(marks: Mapping[str, Mark], check_id: str) -> Mark | None:
+    """The mark that replaces a check's own points, if there is one."""
+    return marks.get(check_id) or marks.get(undecided_item(check_id))
 
 
 def _days_late(
-    result: Result, marks: Mapping[str, Mark], policy: LatePolicy
+    result: Result, marks: Mapping[str, Mark], terms: Terms
 ) -> tuple[int, list[Attention]]:
     if DAYS_LATE in marks:
         return math.ceil(marks[DAYS_LATE]["points"]), []
-    if policy.due and result["submitted_at"]:
-        time, due = datetime.fromisoformat(result["submitted_at"]), policy.due
-        # A download's times have no zone and are the course's own, as is the due date.
-        due = due.astimezone() if time.tzinfo else due.replace(tzinfo=None)
-        return max(0, math.ceil((time - due) / timedelta(days=1))), []
+    if terms.due_at and result["submitted_at"]:
+        return terms.days_late(datetime.fromisoformat(result["submitted_at"])), []
     if result["marked_late"]:
         text = f"Marked late, with no time: counted as one day. Set '{DAYS_LATE}' to change that."
-        return 1, [{"kind": "late", "text": text}] if policy.percent_per_day else []
+        return 1, [{"kind": "late", "text": text}] if terms.late_percent else []
     return 0, []

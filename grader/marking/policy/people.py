@@ -1,9 +1,10 @@
-"""Join submissions to the rows of a roster or a gradebook, and never guess between two."""
+"""Who is who: match people to the rows of a roster or a gradebook, never guessing between two."""
 
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from grader.marking.intake.person import Person
 
@@ -39,6 +40,27 @@ def match_people(people: Sequence[Person], rows: Sequence[Person]) -> dict[int, 
     return matched
 
 
+def known_as(person: Person, row: Person | None) -> Person:
+    """With the ids from their roster row, which a gradebook may need and a download may lack."""
+    if row is None:
+        return person
+    return replace(person, name=person.name or row.name, logins=(*row.logins, *person.logins))
+
+
+class KnownIds:
+    """Looks up an id that has been typed by hand, or has been through a spreadsheet."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._by_loose_id = defaultdict(list)
+        for known in ids:
+            self._by_loose_id[loose_id(known)].append(known)
+
+    def matching(self, text: str) -> list[str]:
+        """The id itself if it is known, or else all that it could stand for."""
+        alike = self._by_loose_id.get(loose_id(text), [])
+        return [text] if text in alike else alike
+
+
 def loose_id(text: str) -> str:
     """An id as it compares once Excel has dropped its zeros."""
     text = _exact_id(text)
@@ -56,7 +78,7 @@ def _words(name: str) -> list[str]:
 
 
 def _spellings(name: str) -> set[str]:
-    """ "Okoro, Mina", "Mina Okoro" and Canvas's "okoromina" share one of these."""
+    """Each rotation of the words, so "Last, First" matches "First Last" and "lastfirst"."""
     words = _words(name)
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
@@ -103,7 +125,7 @@ def _written_names(person: Person) -> list[str]:
 
 
 def _id_with_name(person: Person) -> list[str]:
-    """A roster may hold the platform's number, but may also hold an unrelated one."""
+    """A roster's id may equal the platform's number by chance, so the name must agree too."""
     number = loose_id(person.platform_id)
     return [f"{number} {name}" for name in (*_written_names(person), "")] if number else []
 

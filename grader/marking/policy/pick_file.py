@@ -12,36 +12,38 @@ MAX_FILES_TRIED = 20
 
 
 @dataclass(frozen=True)
-class Choice:
+class PickedFile:
+    """The file that is graded, and what was read from it."""
+
     path: str
     sha256: str | None
     work: Work | None
     problem: str = ""  # why there is no work
-    notes: tuple[str, ...] = ()
-    doubts: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()  # worth knowing
+    doubts: tuple[str, ...] = ()  # for staff to look at
 
 
-def read_choice(name: str, content: bytes) -> Choice:
+def read_file(name: str, content: bytes) -> PickedFile:
     """For a hand-in of one file."""
     try:
-        return Choice(name, sha256(content), read_work(name, content))
+        return PickedFile(name, sha256(content), read_work(name, content))
     except Unreadable as error:
-        return Choice(name, sha256(content), None, str(error))
+        return PickedFile(name, sha256(content), None, str(error))
 
 
-def choose(submission: Submission, scheme: Scheme) -> Choice:
+def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
     """The file that is for this lab, has been worked on, and was uploaded last, in that order."""
     files = list(submission.files)
     if submission.person.platform == "blackboard":
         files = [file for file in files if not _is_receipt(file)]
     if not files:
-        return Choice(submission.path, None, None, "no file was handed in")
+        return PickedFile(submission.path, None, None, "no file was handed in")
     programs = [file for file in files if is_program_name(file.name)]
     others = [file for file in files if not is_program_name(file.name)]
     tried = [_read(file) for file in programs[:MAX_FILES_TRIED]]
-    if not any(choice.work and _fit(choice.work, scheme)[0] for choice in tried):
+    if not any(picked.work and _fit(picked.work, scheme)[0] for picked in tried):
         tried += [_read(file) for file in others[:MAX_FILES_TRIED]]
-    fits = [(_fit(choice.work, scheme), choice) for choice in tried if choice.work]
+    fits = [(_fit(picked.work, scheme), picked) for picked in tried if picked.work]
     # Canvas numbers its uploads, so there a later script beats an earlier notebook.
     criteria = 2 if submission.person.platform == "canvas" else 3
     best_fit, best = max(fits, key=lambda pair: pair[0][:criteria], default=(None, tried[0]))
@@ -50,9 +52,9 @@ def choose(submission: Submission, scheme: Scheme) -> Choice:
     if unused := [file.path for file in files if file.path != best.path]:
         notes.append(f"Other files, not graded: {_some(unused)}.")
     rivals = [
-        choice.path
-        for fit, choice in fits
-        if best_fit and best.work and choice.work and choice.work.code != best.work.code
+        picked.path
+        for fit, picked in fits
+        if best_fit and best.work and picked.work and picked.work.code != best.work.code
         if fit[:2] == best_fit[:2]
     ]
     if rivals:
@@ -61,23 +63,24 @@ def choose(submission: Submission, scheme: Scheme) -> Choice:
         )
     if best.work:
         doubts += [
-            f"{choice.path} could not be read: {choice.problem}. Graded {best.path}."
-            for choice in tried
-            if choice.problem and (is_program_name(choice.path) or choice.path.endswith(".zip"))
+            f"{picked.path} could not be read: {picked.problem}. Graded {best.path}."
+            for picked in tried
+            if picked.problem and (is_program_name(picked.path) or picked.path.endswith(".zip"))
         ]
     if len(programs) > MAX_FILES_TRIED:
         doubts.append(f"Only the latest {MAX_FILES_TRIED} of {len(programs)} programs were tried.")
-    return Choice(best.path, best.sha256, best.work, best.problem, tuple(notes), tuple(doubts))
+    return PickedFile(best.path, best.sha256, best.work, best.problem, tuple(notes), tuple(doubts))
 
 
-def _read(file: File) -> Choice:
+def _read(file: File) -> PickedFile:
     try:
-        return read_choice(file.path, file.read())
+        return read_file(file.path, file.read())
     except Unreadable as error:
-        return Choice(file.path, None, None, str(error))
+        return PickedFile(file.path, None, None, str(error))
 
 
 def _fit(work: Work, scheme: Scheme) -> tuple[bool, bool, bool]:
+    """Whether it is for this lab, differs from the starter, and is a notebook."""
     given, own = _lines(scheme.starter), _lines(work.code)
     for_this_lab = work.lab == scheme.lab if work.lab else 3 * len(given & own) >= len(given)
     if not given and scheme.written and not work.lab:
@@ -91,6 +94,7 @@ def _lines(code: str) -> set[str]:
 
 
 def _is_receipt(file: File) -> bool:
+    """Blackboard adds a text file to each attempt, with nothing after the time in its name."""
     return len(file.name.rpartition("_attempt_")[2]) == len("2031-03-04-21-05-09.txt")
 
 

@@ -7,14 +7,13 @@ from grader.core.protocol import CheckResult, ProgramError, Report
 from grader.core.protocol.messages import english
 from grader.files import sha256
 from grader.marking.intake.work import Work
-from grader.marking.policy.pick_file import Choice
+from grader.marking.policy.pick_file import PickedFile
 from grader.marking.policy.scheme import Scheme
 
-FORMAT = 1
-
 Status = Literal["graded", "unreadable", "grader_error"]
-Concern = Literal[
+AttentionKind = Literal[
     "grader_error",
+    "undecided",
     "unreadable",
     "timed_out",
     "method",
@@ -29,7 +28,7 @@ Concern = Literal[
 class Attention(TypedDict):
     """Something that a human should look at."""
 
-    kind: Concern
+    kind: AttentionKind
     text: str
 
 
@@ -54,7 +53,7 @@ class Hashes(TypedDict):
 
 
 class Result(TypedDict):
-    """What the machine found. `grader.marking.policy.grades` adds what staff decide."""
+    """What the checks found. `with_grade` adds what staff decide."""
 
     student: str
     name: str
@@ -79,7 +78,7 @@ class Result(TypedDict):
 def make_result(
     scheme: Scheme,
     student: str,
-    choice: Choice,
+    picked: PickedFile,
     report: Report | None,
     *,
     name: str = "",
@@ -87,8 +86,8 @@ def make_result(
     marked_late: bool = False,
     attempts: int = 1,
 ) -> Result:
-    """`report` is None exactly when the choice holds no work."""
-    work = choice.work
+    """`report` is None exactly when the file holds no work."""
+    work = picked.work
     status: Status = report["status"] if report else "unreadable"
     return {
         "student": student,
@@ -97,7 +96,7 @@ def make_result(
         "score": report["score"] if report else None,
         "max_score": scheme.max_score,
         "checks": report["checks"] if report else [],
-        "detail": report["detail"] if report else choice.problem,
+        "detail": report["detail"] if report else picked.problem,
         "error": report["error"] if report else None,
         "quiz": _quiz(scheme, work) if work else None,
         "written": [
@@ -105,14 +104,14 @@ def make_result(
             for asked in scheme.written
             if work
         ],
-        "file": choice.path,
+        "file": picked.path,
         "submitted_at": time.isoformat() if time else None,
         "marked_late": marked_late,
         "attempts": attempts,
-        "notes": list(choice.notes),
-        "attention": _attention(scheme, choice, report),
+        "notes": list(picked.notes),
+        "attention": _attention(scheme, picked, report),
         "hashes": {
-            "submission": choice.sha256,
+            "submission": picked.sha256,
             "program": sha256(work.code.encode()) if work else None,
             "checks": scheme.checks_sha256,
             "runtime": scheme.runtime_sha256,
@@ -134,10 +133,10 @@ def _quiz(scheme: Scheme, work: Work) -> QuizResult | None:
     }
 
 
-def _attention(scheme: Scheme, choice: Choice, report: Report | None) -> list[Attention]:
-    found: list[tuple[Concern, str]] = []
+def _attention(scheme: Scheme, picked: PickedFile, report: Report | None) -> list[Attention]:
+    found: list[tuple[AttentionKind, str]] = []
     if report is None:
-        found.append(("unreadable", f"{choice.path}: {choice.problem}."))
+        found.append(("unreadable", f"{picked.path}: {picked.problem}."))
     elif report["status"] == "grader_error":
         found.append(("grader_error", report["detail"]))
     else:
@@ -146,11 +145,11 @@ def _attention(scheme: Scheme, choice: Choice, report: Report | None) -> list[At
         ]:
             found.append(("timed_out", f"Stopped at a limit in {', '.join(stopped)}."))
         found += [("method", english(message)) for message in report["review"]]
-    if work := choice.work:
+    if work := picked.work:
         if work.lab and work.lab != scheme.lab:
             found.append(("version", f"The file says that it is for another lab, {work.lab}."))
         elif work.version and work.version != scheme.version:
             found.append(("version", f"Written for version {work.version}, not {scheme.version}."))
         found += [("files", warning) for warning in work.warnings]
-    found += [("files", doubt) for doubt in choice.doubts]
+    found += [("files", doubt) for doubt in picked.doubts]
     return [{"kind": kind, "text": text} for kind, text in found]

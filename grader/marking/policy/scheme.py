@@ -30,8 +30,8 @@ class Scheme:
     quiz: Quiz | None
     written: tuple[WrittenQuestion, ...]
     environment: Environment
-    request: CheckRequest  # all but the code
-    checks_sha256: str  # with the data and the time limit
+    request: CheckRequest  # with no code in it
+    checks_sha256: str  # of the checks, the data and the time limit
     runtime_sha256: str = ""
     problem: str = ""  # why nobody can be graded
 
@@ -45,14 +45,14 @@ class Scheme:
 
     @property
     def max_points(self) -> float:
-        """With the written answers."""
+        """The most that the checks and the written answers earn together."""
         return round(self.max_score + sum(question.points for question in self.written), 6)
 
     def job(self, code: str) -> Job:
         return Job(self.environment, {**self.request, "code": code})
 
     def key(self, code: str) -> str:
-        """The same only where the report would be the same."""
+        """The cache key of a program's report: a hash of all that the report depends on."""
         return sha256(
             json.dumps([code, self.checks_sha256, self.runtime_sha256, self.draw]).encode()
         )
@@ -78,7 +78,7 @@ def scheme_of(lab: Lab) -> Scheme:
 
 
 def with_draw(scheme: Scheme, sandboxes: Sandboxes, draw: str | None = None) -> Scheme:
-    """Prove the checks on the solution, on `draw` or on one that comes from the secret."""
+    """Use `draw`, or one derived from the secret. Sets `problem` if the solution fails on it."""
     if scheme.problem:
         return scheme
     scheme = replace(scheme, runtime_sha256=prepare(scheme.environment).digest)

@@ -2,21 +2,24 @@
 
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
 
-from grader.core.protocol import CheckResult, Picture
+from grader.core.protocol import Picture
 from grader.marking.intake.person import Person
-from grader.marking.policy.grades import Graded, needs_reason
-from grader.marking.policy.results import Concern
+from grader.marking.intake.tree import Skipped
+from grader.marking.policy.grades import Graded
+from grader.marking.policy.marks import is_override
+from grader.marking.policy.results import AttentionKind
 from grader.marking.policy.scheme import Scheme
-from grader.marking.reports.pages import render, worded
-from grader.marking.reports.similarity import Likeness, Pair
+from grader.marking.reports.pages import message_html, render
+from grader.marking.reports.similarity import Pair, SimilarityIndex
 
-CONCERNS: dict[Concern, str] = {
+_HEADINGS: dict[AttentionKind, str] = {
     "grader_error": "Grader error",
+    "undecided": "Undecided checks, which hold the grade",
     "unreadable": "Unreadable",
     "timed_out": "Timed out",
     "method": "Unclear method evidence",
@@ -49,7 +52,7 @@ class Mistake:
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class StudentRow:
     student: str
     name: str
     status: str
@@ -62,15 +65,21 @@ class Standing:
 class ClassReport:
     def __init__(self, scheme: Scheme) -> None:
         self.scheme = scheme
-        self.standings: list[Standing] = []
-        self.unmarked = 0
-        # concern -> text -> students, so that one broken check is one line and not hundreds
-        self._concerns: dict[Concern, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        self.rows: list[StudentRow] = []
+        self.missing: list[Person] = []
+        self.queued: list[Person] = []
+        self.skipped: list[Skipped] = []
+        self.notes: list[str] = []
+        self.unmarked = self.undecided = 0
+        # kind -> text -> students, so that one broken check is one line and not hundreds
+        self._flags: dict[AttentionKind, dict[str, list[str]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)
         self._mistakes: dict[tuple[str, str], Mistake] = {}
         self._overrides: list[tuple[str, str, float, str]] = []
         self._quiz: Counter[str] = Counter()
-        self._likeness = Likeness(scheme.starter, scheme.solution)
+        self._similarity = SimilarityIndex(scheme.starter, scheme.solution)
         self._files_seen: set[str] = set()
 
     def add(
@@ -78,8 +87,8 @@ class ClassReport:
     ) -> None:
         """Students with the same `source` handed in as a group, and are not compared."""
         student, grade = result["student"], result["grade"]
-        self.standings.append(
-            Standing(
+        self.rows.append(
+            StudentRow(
                 student,
                 result["name"],
                 result["status"],
@@ -90,49 +99,42 @@ class ClassReport:
             )
         )
         self.unmarked += len(grade["unmarked"])
+        self.undecided += len(grade["undecided"])
         for attention in (*result["attention"], *grade["attention"]):
             self.flag(student, attention["kind"], attention["text"])
         self._overrides += [
             (student, item, mark["points"], mark["reason"])
             for item, mark in grade["marks"].items()
-            if needs_reason(item)
+            if is_override(item)
         ]
         if (quiz := result["quiz"]) and quiz["answered"]:
             self._quiz.update(taken=1, passed=quiz["passed"])
         if code and (source or student) not in self._files_seen:
             self._files_seen.add(source or student)
-            self._likeness.add(student, code)
+            self._similarity.add(student, code)
         if result["status"] == "graded":
             self._add_checks(result, code or "", picture)
 
-    def flag(self, student: str, kind: Concern, text: str) -> None:
-        self._concerns[kind][text].append(student)
+    def flag(self, student: str, kind: AttentionKind, text: str) -> None:
+        self._flags[kind][text].append(student)
 
     @property
     def flagged(self) -> set[str]:
-        groups = (students for texts in self._concerns.values() for students in texts.values())
+        groups = (students for texts in self._flags.values() for students in texts.values())
         return {student for students in groups for student in students}
 
     def pairs(self) -> list[Pair]:
-        return self._likeness.pairs()
+        return self._similarity.pairs()
 
-    def page(
-        self,
-        link: Callable[[str], str],
-        *,
-        missing: Iterable[Person] = (),
-        skipped: Iterable[object] = (),
-        notes: Iterable[str] = (),
-    ) -> str:
+    def page(self, link: Callable[[str], str]) -> str:
         """Self-contained HTML. `link` gives the address of a student's own page."""
-        scores = [standing.score for standing in self.standings if standing.score is not None]
+        scores = [row.score for row in self.rows if row.score is not None]
         mistakes = sorted(self._mistakes.values(), key=lambda mistake: -mistake.count)
-        known = {standing.student for standing in self.standings}
+        known = {row.student for row in self.rows}
         return render(
             "class.html",
-            scheme=self.scheme,
+            report=self,
             link=lambda student: link(student) if student in known else "",
-            standings=self.standings,
             graded=len(scores),
             mean=statistics.fmean(scores) if scores else None,
             median=statistics.median(scores) if scores else None,
@@ -141,15 +143,9 @@ class ClassReport:
             quiz=self._quiz,
             mistakes=mistakes[:_MISTAKES_SHOWN],
             concerns=[
-                (title, self._concerns[k]) for k, title in CONCERNS.items() if k in self._concerns
+                (title, self._flags[k]) for k, title in _HEADINGS.items() if k in self._flags
             ],
-            flagged=len(self.flagged),
-            unmarked=self.unmarked,
             overrides=self._overrides,
-            pairs=self.pairs(),
-            missing=list(missing),
-            skipped=list(skipped),
-            notes=list(notes),
         )
 
     def _add_checks(self, result: Graded, code: str, picture: Picture | None) -> None:
@@ -160,10 +156,11 @@ class ClassReport:
             self._count(("", error["kind"][:100]), "The program stopped with an error", example)
         for check in result["checks"]:
             self._outcomes[check["id"]][check["outcome"]] += 1
-            if check["outcome"] == "failed" and not (error and _repeats(check, error["line"])):
-                text = worded(check["advice"]) if check["advice"] else Markup()
+            is_the_error = error and error["line"] and check["line"] == error["line"]
+            if check["outcome"] == "failed" and not is_the_error:
+                text = message_html(check["advice"]) if check["advice"] else Markup()
                 example = _example(student, text, check["line"], code)
-                # The template, since its values differ from student to student.
+                # Grouped by the advice's template, since its values differ between students.
                 kind = check["advice"]["template"] if check["advice"] else ""
                 steps = picture["steps"] if picture else []
                 drawn = any(step["fault"] and step["line"] == check["line"] for step in steps)
@@ -178,10 +175,6 @@ class ClassReport:
         mistake.count += 1
         if len(mistake.examples) < _EXAMPLES:
             mistake.examples.append(example)
-
-
-def _repeats(check: CheckResult, error_line: int | None) -> bool:
-    return check["line"] is not None and check["line"] == error_line
 
 
 def _example(student: str, message: Markup, line: int | None, code: str) -> Example:
@@ -207,9 +200,10 @@ def _remark(result: Graded) -> str:
         result["detail"],
         result["error"] and f"{result['error']['kind']} on line {result['error']['line'] or '?'}",
         any(check["outcome"] == "timed_out" for check in result["checks"]) and "timed out",
-        result["attempts"] > 1 and f"latest of {result['attempts']} attempts",
+        result["attempts"] > 1 and f"{result['attempts']} attempts",
         days and ("late" if not result["submitted_at"] else f"{days} day{'s' * (days > 1)} late"),
         unmarked and f"{unmarked} to mark",
-        any(map(needs_reason, grade["marks"])) and "overridden",
+        grade["undecided"] and "held: a check is undecided",
+        any(map(is_override, grade["marks"])) and "overridden",
     ]
     return "; ".join(str(remark)[:200] for remark in remarks if remark)

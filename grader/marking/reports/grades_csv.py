@@ -1,7 +1,8 @@
 """The rows of grades.csv, for `sheets.csv_text`. What is not known is blank, never zero."""
 
 from grader.marking.intake.person import Person
-from grader.marking.policy.grades import Graded, answer_item, needs_reason
+from grader.marking.policy.grades import Graded
+from grader.marking.policy.marks import answer_item, is_override, undecided_item
 from grader.marking.policy.scheme import Scheme
 
 Cell = str | float | None
@@ -17,9 +18,13 @@ def grades_header(scheme: Scheme) -> list[str]:
     ]
 
 
-def grades_row(scheme: Scheme, result: Graded, roster_id: str = "") -> list[Cell]:
+def grades_row(scheme: Scheme, result: Graded, roster_id: str | None) -> list[Cell]:
     grade, quiz = result["grade"], result["quiz"]
-    checks = {c["id"]: c["points"] for c in result["checks"] if result["status"] == "graded"}
+    checks: dict[str, Cell] = {}
+    for check in result["checks"] if result["status"] == "graded" else []:
+        settled = grade["marks"].get(undecided_item(check["id"]))
+        known = settled if check["outcome"] == "undecided" else check
+        checks[check["id"]] = known["points"] if known else None
     answers: dict[str, Cell] = {
         answer_item(written["id"]): 0 for written in result["written"] if written["answer"] == ""
     }
@@ -30,7 +35,7 @@ def grades_row(scheme: Scheme, result: Graded, roster_id: str = "") -> list[Cell
     overrides = [
         f"{item}: {mark['points']:g} ({mark['reason']})"
         for item, mark in grade["marks"].items()
-        if needs_reason(item)
+        if is_override(item)
     ]
     flags = [attention["text"] for attention in (*result["attention"], *grade["attention"])]
     return [
@@ -44,6 +49,6 @@ def grades_row(scheme: Scheme, result: Graded, roster_id: str = "") -> list[Cell
     ]
 
 
-def missing_row(scheme: Scheme, person: Person) -> list[Cell]:
-    known: list[Cell] = [person.student, person.name, person.student, "missing"]
+def ungraded_row(scheme: Scheme, person: Person, status: str) -> list[Cell]:
+    known: list[Cell] = [person.student, person.name, person.student, status]
     return known + [None] * (len(grades_header(scheme)) - len(known))

@@ -1,77 +1,82 @@
-"""marks.csv, where staff give points for written answers and override the checks.
+"""marks.csv, where staff mark written answers, settle undecided checks and override points.
 
-It is theirs: we add rows to the end, and never change or remove one.
+The file belongs to staff: foldlab adds rows to its end, and never changes or removes one.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import UserError
-from grader.files import sha256
-from grader.marking.policy.grades import TOTAL, Mark, answer_item, item_limits, needs_reason
-from grader.marking.policy.people import loose_id
-from grader.marking.policy.results import Attention, Result
+from grader.marking.policy.grades import Graded
+from grader.marking.policy.marks import (
+    TOTAL,
+    Mark,
+    RecordedMark,
+    answer_item,
+    fingerprint,
+    is_for,
+    is_override,
+    item_limits,
+    mark_problem,
+    undecided_item,
+)
+from grader.marking.policy.people import KnownIds
 from grader.marking.policy.scheme import Scheme
 from grader.marking.sheets import Sheet, csv_text, heading, read_sheet
 
 COLUMNS = ["student", "name", "item", "answer", "out of", "points", "reason", "comment", "stamp"]
 _REQUIRED = {"student", "item", "points"}
-
-
-@dataclass(frozen=True, slots=True)
-class _Entry:
-    place: str
-    item: str
-    stamp: str  # of the work that staff saw; empty in a row that they added
-    mark: Mark | None
+# A stamp is this and the start of a fingerprint. The letter keeps Excel from reading a number.
+_STAMP = "v1-"
 
 
 class MarksSheet:
     def __init__(self, path: Path, scheme: Scheme, students: Collection[str]) -> None:
         self._path = path
         self._scheme = scheme
-        self._entries: dict[str, list[_Entry]] = defaultdict(list)
+        self._marks: dict[str, list[RecordedMark]] = defaultdict(list)
+        self._rows: dict[str, list[tuple[str, str]]] = defaultdict(list)  # item and fingerprint
         self._new: list[dict[str, str | float]] = []
         self.strays: list[tuple[str, str]] = []
         """Filled rows that apply to nothing: whose, and why."""
         if path.exists():
-            self._load(self._read(path.read_bytes()), scheme, students)
+            self._load(self._read(path.read_bytes()), KnownIds(students))
 
     @property
     def is_filled(self) -> bool:
-        return bool(self.strays) or any(e.mark for own in self._entries.values() for e in own)
+        return bool(self.strays or self._marks)
 
-    def marks_for(self, result: Result) -> tuple[dict[str, Mark], list[Attention]]:
-        """Also notes which rows the sheet lacks for this student."""
-        if self._scheme.problem:  # what the marks are out of may itself be unknown
-            return {}, []
-        stamps = {
-            answer_item(w["id"]): _stamp(w["answer"] or _file_hash(result))
-            for w in result["written"]
-        }
-        marks: dict[str, Mark] = {}
-        outdated: dict[str, str] = {}
-        attention: list[Attention] = []
-        entries = self._entries.get(result["student"], [])
-        for entry in entries:
-            if entry.mark is None:
-                continue
-            if entry.stamp in ("", stamps.get(entry.item, _stamp(_file_hash(result)))):
-                marks[entry.item] = entry.mark
-            elif needs_reason(entry.item):
-                marks[entry.item] = entry.mark
-                text = f"{entry.place} still applies, but it was made for another file."
-                attention.append({"kind": "marks", "text": text})
-            else:
-                outdated[entry.item] = f"{entry.place} is for an answer that has changed since."
-        attention += [{"kind": "marks", "text": outdated[i]} for i in outdated if i not in marks]
-        self._note_lacking(result, entries, stamps)
-        return marks, attention
+    def marks_of(self, student: str) -> list[RecordedMark]:
+        """No marks while the checks are broken, since their limits may then be unknown."""
+        return [] if self._scheme.problem else self._marks.get(student, [])
 
-    def with_lacking_rows(self) -> bytes | None:
+    def add_rows_for(self, result: Graded) -> None:
+        """Make a row ready for each manual item and for the total, unless the sheet has one."""
+        rows = self._rows.get(result["student"], [])
+        wanted = [
+            (answer_item(written["id"]), written["answer"], written["max_points"])
+            for written in result["written"]
+            if written["max_points"]
+        ]
+        wanted += [
+            (undecided_item(check["id"]), check["message"], check["max_points"])
+            for check in result["checks"]
+            if check["id"] in result["grade"]["undecided"]
+        ]
+        if not any(is_override(item) for item, _ in rows):
+            wanted.append((TOTAL, "", self._scheme.max_points))
+        # Excel would round a longer number, and the "#" is ignored when ids are compared.
+        student = re.sub(r"^(?=\d{12,}$)", "#", result["student"])
+        for item, text, limit in wanted:
+            if not any(own == item and is_for(result, item, seen) for own, seen in rows):
+                shown = f"[not found: see {result['file']}]" if text is None else text
+                stamp = _STAMP + fingerprint(result, item)[:8]
+                row = {"student": student, "name": result["name"], "item": item, "answer": shown}
+                self._new.append({**row, "out of": limit, "stamp": stamp})
+
+    def with_new_rows(self) -> bytes | None:
         """The new content, if any. It reads the file again, in case staff saved it meanwhile."""
         if not self._path.exists():
             content = csv_text([COLUMNS]).encode("utf-8-sig")
@@ -84,76 +89,34 @@ class MarksSheet:
         gap = b"" if content.endswith((b"\n", b"\r")) else b"\r\n"
         return content + gap + csv_text(rows, sheet.delimiter).encode()
 
-    def _note_lacking(self, result: Result, entries: list[_Entry], stamps: dict[str, str]) -> None:
-        # Excel would round a longer number, and the "#" is ignored when ids are compared.
-        student = re.sub(r"^(?=\d{12,}$)", "#", result["student"])
-        who = {"student": student, "name": result["name"]}
-        for written in result["written"]:
-            item = answer_item(written["id"])
-            present = any(e.item == item and e.stamp in ("", stamps[item]) for e in entries)
-            if written["max_points"] and not present:
-                answer = written["answer"]
-                shown = f"[not found: see {result['file']}]" if answer is None else answer
-                row = {**who, "item": item, "answer": shown, "stamp": stamps[item]}
-                self._new.append({**row, "out of": written["max_points"]})
-        if not any(needs_reason(entry.item) for entry in entries):
-            row = {**who, "item": TOTAL, "stamp": _stamp(_file_hash(result))}
-            self._new.append({**row, "out of": self._scheme.max_points})
-
     def _read(self, content: bytes) -> Sheet:
         expected = "the columns 'student', 'item' and 'points'"
         return read_sheet(self._path.name, content, _REQUIRED.issubset, expected)
 
-    def _load(self, sheet: Sheet, scheme: Scheme, students: Collection[str]) -> None:
-        limits = item_limits(scheme)
-        items = {heading(item): item for item in limits}
-        resembling = defaultdict(list)
-        for student in students:
-            resembling[loose_id(student)].append(student)
-        known = set(students)
+    def _load(self, sheet: Sheet, students: KnownIds) -> None:
+        limits = item_limits(self._scheme)
+        items = {heading(item): item for item in limits} | {item: item for item in limits}
         column = {name: sheet.column(name) for name in COLUMNS}
         for row in sheet.rows:
-            student, written_item = row.id(column["student"]), row[column["item"]]
-            if student not in known and len(resembling[loose_id(student)]) == 1:
-                [student] = resembling[loose_id(student)]
-            item = written_item if written_item in limits else items.get(heading(written_item))
-            points, mark = row.number(column["points"]), None
-            if points is not None:
-                reason, comment = row[column["reason"]], row[column["comment"]]
-                mark = Mark(points=points, reason=reason, comment=comment)
-            if item is None:
-                if mark and not scheme.problem:
-                    raise UserError(
-                        f"{row.place}: '{written_item}' is not an item of this lab. "
-                        f"Use one of: {', '.join(limits)}."
-                    )
-            elif student not in known:
-                if mark:
-                    self.strays.append((student, f"{row.place} matches no submission."))
+            typed_id, item = row.id(column["student"]), row[column["item"]]
+            item = items.get(item) or items.get(heading(item), item)
+            meant, seen = students.matching(typed_id), row[column["stamp"]].removeprefix(_STAMP)
+            if len(meant) == 1 and item in limits:
+                self._rows[meant[0]].append((item, seen))
+            if (points := row.number(column["points"])) is None:
+                continue
+            mark = Mark(points=points, reason=row[column["reason"]], comment=row[column["comment"]])
+            if len(meant) == 1:
+                self._add(RecordedMark(item, mark, seen, row.place), self._marks[meant[0]])
             else:
-                entry = _Entry(row.place, item, row[column["stamp"]], mark)
-                if not scheme.problem:
-                    self._refuse_bad(entry, limits[item], self._entries[student])
-                self._entries[student].append(entry)
+                self.strays.append((typed_id, f"{row.place} matches no submission."))
 
-    @staticmethod
-    def _refuse_bad(entry: _Entry, limit: float, earlier: list[_Entry]) -> None:
-        if entry.mark is None:
-            return
-        if not 0 <= (points := entry.mark["points"]) <= limit:
-            raise UserError(f"{entry.place}: {entry.item} takes 0 to {limit:g}, not {points:g}")
-        if needs_reason(entry.item) and not entry.mark["reason"]:
-            raise UserError(f"{entry.place}: an override needs a reason")
-        for other in earlier:
-            same_work = other.stamp == entry.stamp or not (other.stamp and entry.stamp)
-            if other.mark and other.item == entry.item and same_work and other.mark != entry.mark:
-                raise UserError(f"{entry.place} and {other.place} mark the same thing. Keep one.")
-
-
-def _file_hash(result: Result) -> str:
-    return result["hashes"]["submission"] or ""
-
-
-def _stamp(text: str) -> str:
-    """The letter keeps a spreadsheet from taking it for a number, and tells the format."""
-    return "v1-" + sha256(text.encode())[:8]
+    def _add(self, new: RecordedMark, marks: list[RecordedMark]) -> None:
+        problem = mark_problem(self._scheme, new.item, new.mark["points"], new.mark["reason"])
+        if problem and not self._scheme.problem:
+            raise UserError(f"{new.place}: {problem}")
+        for old in marks:
+            same_work = len({old.fingerprint, new.fingerprint} - {""}) < 2
+            if old.item == new.item and same_work and old.mark != new.mark:
+                raise UserError(f"{new.place} and {old.place} mark the same thing. Keep one.")
+        marks.append(new)

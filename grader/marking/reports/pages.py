@@ -13,6 +13,8 @@ from pygments.lexers.python import PythonLexer
 
 from grader.core.protocol.messages import Message, english
 from grader.files import ASSETS, sha256
+from grader.marking.policy.grades import check_mark
+from grader.marking.policy.marks import answer_item
 from grader.marking.sheets import number_text
 
 # Pygments needs far more than linear time for some long lines.
@@ -28,6 +30,7 @@ OUTCOMES = {
     "not_attempted": "Not attempted",
     "blocked": "Waits for an earlier check",
     "timed_out": "Stopped at a limit",
+    "undecided": "Could not be decided automatically",
     "grader_error": "Could not be checked",
 }
 
@@ -52,14 +55,14 @@ def code_lines(code: str) -> list[Markup]:
     return [Markup(line) for line in html.removesuffix("\n").split("\n")]
 
 
-def worded(message: Message) -> Markup:
+def message_html(message: Message) -> Markup:
     """Backticks in the template mark code. In an argument they are the student's own text."""
     parts = (english({**message, "template": part}) for part in message["template"].split("`"))
     styles = cycle([Markup("{}"), Markup("<code>{}</code>")])
     return Markup().join(style.format(part) for part, style in zip(parts, styles, strict=False))
 
 
-def visible(text: str) -> str:
+def printable(text: str) -> str:
     """One line with no character that could steer a terminal or reorder what follows."""
     return "".join(
         "\N{REPLACEMENT CHARACTER}"
@@ -80,8 +83,9 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"worded": worded, "number": number_text}
+    environment.filters |= {"message": message_html, "number": number_text}
     styles = (ASSETS / "picture.css", ASSETS / "reports" / "reports.css")
     css = "".join(path.read_text(encoding="utf-8") for path in styles)
     environment.globals |= {"styles": Markup(css), "outcomes": OUTCOMES}
+    environment.globals |= {"answer_item": answer_item, "check_mark": check_mark}
     return environment

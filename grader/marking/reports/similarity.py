@@ -20,7 +20,7 @@ MAX_PAIRS = 200
 
 _RUN_LENGTH = 6
 _MAX_RUNS = 4000
-_PROBES = 12
+_PROBES = 12  # how many of a program's rare runs are looked up to find candidates
 _SLOTS = 2**23
 _TOKEN = re.compile(r"#.*|\.\w+|\w+|\S")
 
@@ -31,7 +31,7 @@ class Pair(TypedDict):
     shared_by: int  # how many students have what is unusual about the pair
 
 
-class Likeness:
+class SimilarityIndex:
     """Time and memory are linear: only programs that share a rare run are ever compared."""
 
     def __init__(self, starter: str, solution: str) -> None:
@@ -40,7 +40,7 @@ class Likeness:
         self._expected = self._runs(solution)
         self._students: list[str] = []
         self._programs: list[array[int]] = []
-        self._uses = bytearray(_SLOTS)
+        self._uses = bytearray(_SLOTS)  # how many programs have each run, by its hash
 
     def add(self, student: str, code: str) -> None:
         runs = sorted(self._runs(code) - self._given)[:_MAX_RUNS]

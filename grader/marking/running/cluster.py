@@ -16,7 +16,7 @@ from grader.runtime.image import prepare
 if TYPE_CHECKING:
     from distributed import Client
 
-_PATIENCE_SECONDS = 20
+_TIMEOUT_SECONDS = 20
 _RECOUNT_SECONDS = 5
 
 
@@ -66,7 +66,7 @@ class DaskWorkers:
 
     def wait_for_a_worker(self) -> None:
         try:
-            self._connected().wait_for_workers(1, timeout=_PATIENCE_SECONDS)
+            self._connected().wait_for_workers(1, timeout=_TIMEOUT_SECONDS)
         except TimeoutError:
             raise ClusterLost(f"the Dask scheduler at {self._address} has no workers") from None
 
@@ -94,9 +94,7 @@ class DaskWorkers:
         if self._client is None or self._client.status != "running":
             self._disconnect()
             try:
-                self._client = Client(
-                    self._address, timeout=_PATIENCE_SECONDS, set_as_default=False
-                )
+                self._client = Client(self._address, timeout=_TIMEOUT_SECONDS, set_as_default=False)
             except (OSError, ValueError) as error:
                 raise self._lost(error) from None
         return self._client

@@ -23,7 +23,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Job:
-    """It pickles, and names no file."""
+    """It can be pickled, and carries its files' contents, so any machine can run it."""
 
     environment: Environment
     request: CheckRequest
@@ -83,7 +83,7 @@ class Sandboxes:
             sandbox.close()
             raise
         with self._lock:
-            if self._closed:  # whatever came back may be the effect of closing
+            if self._closed:  # closing kills a sandbox, so this result may be a false failure
                 raise CancelledError
             self._idle.append(sandbox)
         return outcome

@@ -3,7 +3,7 @@
 import json
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Self, cast
@@ -13,26 +13,21 @@ import filelock
 from grader.core.protocol import Report
 from grader.errors import UserError
 
-RESULTS = "results.json"
-GRADES = "grades.csv"
-MARKS = "marks.csv"
-CLASS_REPORT = "report.html"
-FEEDBACK = "feedback"
-UPLOAD = "upload.csv"
-
 _STATE = ".foldlab-1"  # the number is the format of what it holds
 
 
 class OutputFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, replaced: Sequence[str] = ()) -> None:
+        """`replaced` names what the command writes. It refuses to replace anyone else's files."""
         self.path = path
+        self._replaced = replaced
         self._state = path / _STATE
         self.scratch = self._state / "scratch"
         self._lock = filelock.FileLock(self._state / "lock", timeout=0)
 
     def __enter__(self) -> Self:
         if not self._state.exists():
-            for name in (RESULTS, GRADES, CLASS_REPORT, FEEDBACK, UPLOAD):
+            for name in self._replaced:
                 if (self.path / name).exists():
                     raise UserError(
                         f"{self.path / name} would be replaced, and this folder has no record that "
@@ -42,7 +37,7 @@ class OutputFolder:
         try:
             self._lock.acquire()
         except filelock.Timeout:
-            raise UserError(f"another `foldlab grade` is writing to {self.path}") from None
+            raise UserError(f"another foldlab command is writing to {self.path}") from None
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
         return self
@@ -78,20 +73,16 @@ class OutputFolder:
                 continue
         return None
 
-    @property
-    def lab(self) -> str | None:
-        """The lab that was last graded into this folder."""
-        return self._recall("lab")
+    def remember(self, name: str, text: str) -> None:
+        """Keep a note that a later run can `recall`."""
+        self.write(f"{_STATE}/{name}", text)
 
-    def remember_lab(self, lab: str) -> None:
-        self.write(f"{_STATE}/lab", lab)
-
-    def replace_pages(self, pages: list[str]) -> None:
-        """Remove the feedback pages that an earlier run wrote and this one did not."""
-        for page in set((self._recall("pages") or "").splitlines()) - set(pages):
-            (self.path / FEEDBACK / Path(page).name).unlink(missing_ok=True)
-        self.write(f"{_STATE}/pages", "\n".join(pages))
-
-    def _recall(self, name: str) -> str | None:
+    def recall(self, name: str) -> str:
         path = self._state / name
-        return path.read_text(encoding="utf-8") if path.exists() else None
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+
+    def remove_stale_pages(self, folder: str, pages: list[str]) -> None:
+        """Remove the pages that an earlier run wrote and this one did not."""
+        for page in set(self.recall("pages").splitlines()) - set(pages):
+            (self.path / folder / Path(page).name).unlink(missing_ok=True)
+        self.remember("pages", "\n".join(pages))

@@ -8,13 +8,13 @@ from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
 
 from grader.files import sha256
-from grader.marking.reports.pages import visible
+from grader.marking.reports.pages import printable
 from grader.server import limits
 from grader.server.limits import Refusal
 from grader.server.queue import REGRADE_TURN
-from grader.server.rules import attempts_used, terms_for
 from grader.server.storage.database import Database
-from grader.server.storage.models import Account, Attempt, Upload
+from grader.server.storage.models import Account, Attempt, Extension, Upload
+from grader.server.terms import attempts_used, rules_of, terms_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class HandIn:
 def accept(database: Database, account_id: int, hand_in: HandIn) -> Attempt:
     digest = sha256(hand_in.content)
     with database.writing() as session:
-        hold_account(session, account_id)
+        lock_account(session, account_id)
         if earlier := _sent_before(session, account_id, hand_in, digest):
             return earlier
         _enforce_terms(session, account_id, hand_in)
@@ -41,7 +41,7 @@ def accept(database: Database, account_id: int, hand_in: HandIn) -> Attempt:
             request_key=hand_in.request_key,
             received_at=hand_in.received_at,
             made_at=hand_in.made_at,
-            file_name=visible(hand_in.file_name.replace("\\", "/").rpartition("/")[2][-120:]),
+            file_name=printable(hand_in.file_name.replace("\\", "/").rpartition("/")[2][-120:]),
             size=len(hand_in.content),
             sha256=digest,
             turn=_take_turn(session, account_id, len(hand_in.content)),
@@ -52,7 +52,7 @@ def accept(database: Database, account_id: int, hand_in: HandIn) -> Attempt:
     return attempt
 
 
-def hold_account(session: Session, account_id: int) -> None:
+def lock_account(session: Session, account_id: int) -> None:
     """Make one learner's transactions take turns, so that two at once cannot both pass a limit."""
     session.execute(select(Account.id).filter_by(id=account_id).with_for_update(key_share=True))
 
@@ -68,7 +68,8 @@ def _sent_before(session: Session, account_id: int, hand_in: HandIn, digest: str
 
 
 def _enforce_terms(session: Session, account_id: int, hand_in: HandIn) -> None:
-    terms = terms_for(session, hand_in.lab, account_id)
+    extension = session.get(Extension, (hand_in.lab, account_id))
+    terms = terms_of(rules_of(session, hand_in.lab), extension)
     if terms.closes_at and hand_in.received_at > terms.closes_at:
         raise Refusal(403, "closed", f"This lab closed at {terms.closes_at:%Y-%m-%d %H:%M} UTC.")
     most = terms.max_attempts

@@ -4,26 +4,26 @@ from typing import Any, TypedDict
 
 from sqlalchemy.orm import Session
 
-from grader.server.learners.hand_ins import hold_account
+from grader.server.learners.hand_ins import lock_account
 from grader.server.limits import Refusal
 from grader.server.storage.database import Database
 from grader.server.storage.models import SavedWork
 
 
-class Copy(TypedDict):
+class SavedCopy(TypedDict):
     revision: int  # 0 while there is none
     work: dict[str, Any] | None
 
 
-def load(session: Session, account_id: int, lab: str) -> Copy:
+def load(session: Session, account_id: int, lab: str) -> SavedCopy:
     saved = session.get(SavedWork, (account_id, lab))
-    return Copy(revision=saved.revision, work=saved.work) if saved else Copy(revision=0, work=None)
+    return {"revision": saved.revision if saved else 0, "work": saved.work if saved else None}
 
 
 def save(database: Database, account_id: int, lab: str, seen: int, work: dict[str, Any]) -> int:
     """Only a device that has seen the latest revision may replace it. Returns the new one."""
     with database.writing() as session:
-        hold_account(session, account_id)
+        lock_account(session, account_id)
         if load(session, account_id, lab)["revision"] != seen:
             raise Refusal(
                 409, "newer_copy", "Another device has saved since. Fetch its copy first."

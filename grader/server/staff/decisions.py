@@ -6,19 +6,18 @@ from datetime import datetime
 from sqlalchemy.orm import Session
 
 from grader.errors import UserError
-from grader.marking.policy.grades import item_limits, needs_reason
+from grader.marking.policy.marks import fingerprint, is_override, mark_problem
 from grader.marking.policy.scheme import Scheme
-from grader.server.rules import rules_of
-from grader.server.standings import answer_hash
 from grader.server.storage.models import (
     Account,
     Attempt,
     AuditEntry,
     Extension,
     LabRules,
-    Outcome,
     StaffMark,
+    StoredResult,
 )
+from grader.server.terms import rules_of
 
 
 @dataclass(frozen=True)
@@ -30,23 +29,21 @@ class Decisions:
     def mark(
         self, attempt: Attempt, item: str, points: float | None, reason: str, comment: str
     ) -> None:
-        """Mark a written answer or override an item. With no points, take the mark back."""
-        session, outcome = self.session, self.session.get(Outcome, attempt.id)
-        limit = item_limits(self.scheme).get(item)
-        if outcome is None:
+        """Mark a manual item or override another. With no points, take the mark back."""
+        session, stored = self.session, self.session.get(StoredResult, attempt.id)
+        if stored is None:
             raise UserError("This attempt has not been graded yet.")
-        text_hash = answer_hash(outcome.result, item)
-        if limit is None or not (needs_reason(item) or text_hash):
+        if not (seen := fingerprint(stored.result, item)):
             raise UserError(f"This attempt has no item named {item}.")
-        if points is not None and not 0 <= points <= limit:
-            raise UserError(f"{item} takes 0 to {limit:g}, not {points:g}.")
-        if needs_reason(item) and not reason:
-            raise UserError("An override needs a reason.")
+        if problem := mark_problem(self.scheme, item, points, reason):
+            raise UserError(f"That mark was not saved: {problem}.")
         key = {"lab": attempt.lab, "account_id": attempt.account_id, "item": item}
-        before = session.get(StaffMark, {**key, "answer_sha256": text_hash})
+        # A learner has one override of an item, whatever they hand in.
+        key["answer_sha256"] = "" if is_override(item) else seen
+        before = session.get(StaffMark, key)
         was = f" (was {before.points:g})" if before else ""
         if points is not None:
-            mark = StaffMark(**key, answer_sha256=text_hash, attempt_id=attempt.id, points=points)
+            mark = StaffMark(**key, attempt_id=attempt.id, points=points)
             mark.reason, mark.comment = reason, comment
             session.merge(mark)
             action = f"Set {item} to {points:g}{was}" + (f". Comment: {comment}" if comment else "")

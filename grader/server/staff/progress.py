@@ -1,6 +1,7 @@
-"""A lab's figures for the dashboard, counted by the database."""
+"""A lab's figures for the dashboard."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from sqlalchemy import case, func, select
 from sqlalchemy.orm import Session
@@ -23,12 +24,11 @@ class Progress:
 
 
 def progress_of(session: Session, scheme: Scheme) -> Progress:
-    lab, counting = scheme.lab, counting_attempts(scheme.lab)
-    full = case((Attempt.score >= scheme.max_score, 1))
-    scores = select(func.count(), func.count(full), func.avg(Attempt.score)).select_from(Attempt)
-    handed_in, full_marks, mean = session.execute(
-        scores.join(counting, counting.c.id == Attempt.id)
-    ).one()
+    lab = scheme.lab
+    counting = [attempt.score for attempt, _ in counting_attempts(session, lab)]
+    scores = [score for score in counting if score is not None]
+    full_marks = sum(score >= scheme.max_score for score in scores)
+    mean = fmean(scores) if scores else None
     errors = case((Attempt.status == "grader_error", 1))
     counts = select(func.count(), func.count(Attempt.turn), func.count(errors))
     attempts, waiting, failed = session.execute(counts.where(Attempt.lab == lab)).one()
@@ -36,4 +36,4 @@ def progress_of(session: Session, scheme: Scheme) -> Progress:
     active = saving.union(select(Attempt.account_id).filter_by(lab=lab)).subquery()
     started = session.scalar(select(func.count()).select_from(active)) or 0
     enrolled = session.scalar(select(func.count()).where(Account.role == LEARNER)) or 0
-    return Progress(enrolled, started, handed_in, full_marks, mean, attempts, waiting, failed)
+    return Progress(enrolled, started, len(counting), full_marks, mean, attempts, waiting, failed)

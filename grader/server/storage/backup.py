@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 50
 
 
 def back_up(database: Database, path: Path) -> None:
-    """All tables as of one moment, while the server goes on."""
+    """Copy all tables as they are at one moment. The server may keep running."""
     if path.exists():
         raise UserError(f"{path} exists. Give a new name, so that no backup is replaced.")
     partial = path.with_name(f".{path.name}.partial")

@@ -21,7 +21,7 @@ from grader.files import write_whole
 SQLITE_FILE = "foldlab.sqlite3"
 URL_FILE = "database-url"
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 class Database:
@@ -35,7 +35,7 @@ class Database:
         address = _address(folder, url)
         self.is_sqlite = address.drivername == "sqlite"
         self.engine = _engine(address)
-        # SQLite has one writer. Waiting here is in order, where its own waiting is by sleeps.
+        # SQLite allows one writer, and makes others poll. A lock wakes the next one at once.
         self._one_writer = threading.Lock() if self.is_sqlite else nullcontext()
         self._writer = self.engine.execution_options(writing=True)
         if url:
@@ -45,7 +45,7 @@ class Database:
 
     @classmethod
     def open(cls, folder: Path, url: str | None = None, *, create: bool = True) -> Self:
-        """With its tables up to date."""
+        """Open the database, and bring its tables up to date."""
         database = cls(folder, url, create=create)
         with database, FileLock(folder / "migration.lock"), database.writing() as session:
             migrate(session.connection())
@@ -107,11 +107,11 @@ def _engine(address: URL) -> Engine:
     options = {"hide_parameters": True, "pool_size": 10, "max_overflow": 40}
     if address.drivername != "sqlite":
         try:
-            patience = {"connect_timeout": _PATIENCE_SECONDS}
-            return create_engine(address, pool_pre_ping=True, connect_args=patience, **options)
+            timeout = {"connect_timeout": _TIMEOUT_SECONDS}
+            return create_engine(address, pool_pre_ping=True, connect_args=timeout, **options)
         except ImportError:
             raise UserError("PostgreSQL needs a driver: pip install 'foldlab[postgres]'") from None
-    engine = create_engine(address, connect_args={"timeout": _PATIENCE_SECONDS}, **options)
+    engine = create_engine(address, connect_args={"timeout": _TIMEOUT_SECONDS}, **options)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:

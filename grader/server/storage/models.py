@@ -78,7 +78,7 @@ class Token(Base):
 
     sha256: Mapped[str] = mapped_column(primary_key=True)
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), index=True)
-    expires_at: Mapped[datetime | None]  # only a dashboard session does
+    expires_at: Mapped[datetime | None]  # set only for a dashboard session
 
 
 class Attempt(Base):
@@ -101,11 +101,11 @@ class Attempt(Base):
     file_name: Mapped[str]
     size: Mapped[int]
     sha256: Mapped[str]
-    turn: Mapped[int | None]
+    turn: Mapped[int | None]  # its place in the queue
     status: Mapped[str] = mapped_column(default=QUEUED)
     score: Mapped[float | None]
-    uses_allowance: Mapped[bool] = mapped_column(default=True)
-    scheme: Mapped[str] = mapped_column(default="")  # the `stamp` of what it was graded against
+    uses_allowance: Mapped[bool] = mapped_column(default=True)  # counts towards the attempt limit
+    scheme: Mapped[str] = mapped_column(default="")  # the `marking_hash` it was graded under
 
 
 class Upload(Base):
@@ -115,7 +115,7 @@ class Upload(Base):
     content: Mapped[bytes]
 
 
-class Outcome(Base):
+class StoredResult(Base):
     __tablename__ = "outcomes"
 
     attempt_id: Mapped[int] = mapped_column(ForeignKey("attempts.id"), primary_key=True)
@@ -131,7 +131,7 @@ class StaffMark(Base):
     lab: Mapped[str] = mapped_column(primary_key=True)
     account_id: Mapped[int] = mapped_column(ForeignKey("accounts.id"), primary_key=True)
     item: Mapped[str] = mapped_column(primary_key=True)
-    answer_sha256: Mapped[str] = mapped_column(primary_key=True)  # empty for an override
+    answer_sha256: Mapped[str] = mapped_column(primary_key=True)  # fingerprint; empty for overrides
     attempt_id: Mapped[int] = mapped_column(ForeignKey("attempts.id"))  # the one that staff saw
     points: Mapped[float]
     reason: Mapped[str]

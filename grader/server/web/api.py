@@ -1,4 +1,4 @@
-"""The learners' routes. They take a bearer token and never a cookie, so none can be forged."""
+"""The learners' routes. They take a bearer token and no cookie, so no other site can call them."""
 
 import json
 from contextlib import suppress
@@ -13,14 +13,13 @@ from sqlalchemy.orm import Session
 from starlette.datastructures import UploadFile
 
 from grader.server import accounts, limits
-from grader.server.learners import saved_work, verdicts
+from grader.server.learners import responses, saved_work
 from grader.server.learners.hand_ins import HandIn, accept
 from grader.server.limits import Refusal, not_found
 from grader.server.logs import log
-from grader.server.rules import terms_for
-from grader.server.standings import feedback, standing_at
-from grader.server.storage.models import LEARNER, Account, Attempt, Outcome, now
-from grader.server.web.context import TheScheme, TheService, bounded
+from grader.server.standings import Standing, standing_at
+from grader.server.storage.models import LEARNER, Account, Attempt, now
+from grader.server.web.context import Service, TheScheme, TheService, bounded
 
 _MULTIPART_WRAPPING = 10_000
 _TIME = TypeAdapter[datetime](AwareDatetime)
@@ -97,36 +96,28 @@ async def hand_in(
     attempt = await run_in_threadpool(accept, service.database, learner.id, sent)
     service.queue.wake()
     log("received", attempt=attempt.receipt, student=learner.login, sha256=attempt.sha256)
-    return as_json(verdicts.receipt(attempt), 202)
+    return as_json(responses.receipt(attempt), 202)
 
 
 @router.get("/labs/{lab}/submissions")
 def past_attempts(learner: Learner, scheme: TheScheme, service: TheService) -> Response:
     with service.database.reading() as session:
-        return as_json(verdicts.history(session, scheme, learner))
+        return as_json(responses.history(session, scheme, learner))
 
 
 @router.get("/submissions/{receipt}")
 def submission(learner: Learner, receipt: str, service: TheService) -> Response:
     with service.database.reading() as session:
-        attempt = _own(session, learner, receipt)
-        terms = terms_for(session, attempt.lab, learner.id)
-        outcome = session.get(Outcome, attempt.id)
-        return as_json(verdicts.verdict(service.labs[attempt.lab], terms, attempt, outcome))
+        return as_json(responses.attempt_json(_own(session, service, learner, receipt)))
 
 
 @router.get("/submissions/{receipt}/feedback")
 def feedback_on(learner: Learner, receipt: str, service: TheService) -> Response:
     with service.database.reading() as session:
-        attempt = _own(session, learner, receipt)
-        scheme = service.labs[attempt.lab]
-        standing = standing_at(session, scheme, attempt)
-        if not standing.graded or not standing.outcome:
-            raise Refusal(409, "queued", "This hand-in waits to be graded.")
-        graded = standing.graded.copy()
-        graded["attempts"] = 1  # or the page would call any attempt the latest
-        page = feedback(scheme, graded, standing.outcome, released=standing.terms.released)
-    return Response(page.encode(errors="replace"), media_type="text/html")
+        standing = _own(session, service, learner, receipt)
+        if page := standing.feedback(released=standing.released):
+            return Response(page, media_type="text/html")
+    raise Refusal(409, "queued", "This hand-in waits to be graded.")
 
 
 @router.get("/labs/{lab}/work")
@@ -151,9 +142,9 @@ async def save_work(
     return as_json({"revision": revision})
 
 
-def _own(session: Session, learner: Account, receipt: str) -> Attempt:
-    """Another learner's is as absent as one that never existed."""
+def _own(session: Session, service: Service, learner: Account, receipt: str) -> Standing:
+    """Another learner's receipt gets the same 404 as one that does not exist."""
     attempt = session.scalar(select(Attempt).filter_by(receipt=receipt, account_id=learner.id))
     if attempt is None:
         raise not_found("submission")
-    return attempt
+    return standing_at(session, service.labs[attempt.lab], learner, attempt)

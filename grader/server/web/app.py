@@ -27,7 +27,7 @@ from grader.server.web.views import page
 
 STAFF_ROUTERS = (staff_session.router, staff_pages.router, staff_actions.router)
 
-_CONTENT_NAMED = re.compile(r"/(assets|runtime)/")
+_NAMED_BY_HASH = re.compile(r"/(assets|runtime)/")
 _API_HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "sandbox; default-src 'none'",
@@ -119,8 +119,8 @@ def _headers_for(path: str, status: int) -> Mapping[str, str]:
         return _API_HEADERS
     if path.startswith(staff_session.HOME):
         return _STAFF_HEADERS
-    for_good = status < 400 and _CONTENT_NAMED.match(path)
-    return {"Cache-Control": "public, max-age=31536000, immutable" if for_good else "no-cache"}
+    immutable = status < 400 and _NAMED_BY_HASH.match(path)
+    return {"Cache-Control": "public, max-age=31536000, immutable" if immutable else "no-cache"}
 
 
 def _with_headers_and_log(app: ASGIApp) -> ASGIApp:

@@ -1,63 +1,65 @@
-"""The fields of a dashboard form, with errors that name the field."""
+"""The dashboard's forms, with errors that name the field."""
 
-from dataclasses import dataclass
-from datetime import datetime
-from typing import Self
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Annotated, TypeVar
 from zoneinfo import ZoneInfo, available_timezones
 
-from fastapi import Request
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, ValidationInfo
 
 from grader.errors import UserError
-from grader.marking.sheets import Row
+from grader.marking.policy.deadlines import parse_deadline
+from grader.marking.sheets import parse_number
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
-@dataclass(frozen=True)
-class Form:
-    fields: dict[str, str]
-    file_name: str = ""
-    file: bytes = b""
+def _zone_name(text: str) -> str:
+    known = {zone.lower(): zone for zone in available_timezones()}
+    if zone := known.get(text.lower().replace(" ", "_")):
+        return zone
+    raise ValueError(f"'{text}' is not a name such as Asia/Kolkata or UTC")
 
-    @classmethod
-    async def read(cls, request: Request) -> Self:
-        async with request.form(max_files=1) as form:
-            fields = {name: value for name, value in form.items() if isinstance(value, str)}
-            for value in form.values():
-                if not isinstance(value, str):
-                    return cls(fields, value.filename or "", await value.read())
-        return cls(fields)
 
-    def text(self, name: str) -> str:
-        return self.fields.get(name, "").replace("\r\n", "\n").strip()
+def _in_time_zone(text: str, info: ValidationInfo) -> datetime:
+    return parse_deadline(text, ZoneInfo(info.data.get("time_zone", "UTC")))
 
-    def number(self, name: str, label: str, least: float = 0, most: float = 1e6) -> float | None:
-        value = Row(label, [self.text(name)]).number(0)
-        if value is not None and not least <= value <= most:
-            raise UserError(f"{label}: give a number from {least:g} to {most:g}.")
-        return value
 
-    def count(self, name: str, label: str, least: int = 0) -> int | None:
-        value = self.number(name, label, least, 10_000)
-        if value is not None and not value.is_integer():
-            raise UserError(f"{label}: give a whole number.")
-        return None if value is None else int(value)
+Number = Annotated[float, BeforeValidator(parse_number)]
+Deadline = Annotated[
+    datetime,
+    Field(ge=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(2200, 1, 1, tzinfo=UTC)),
+    BeforeValidator(_in_time_zone),
+]
 
-    def time_zone(self, name: str) -> str:
-        known = {zone.lower(): zone for zone in available_timezones()}
-        if zone := known.get(self.text(name).lower().replace(" ", "_")):
-            return zone
-        raise UserError(
-            f"Time zone: '{self.text(name)}' is not a name such as Asia/Kolkata or UTC."
-        )
 
-    def time(self, name: str, label: str, zone: str) -> datetime | None:
-        """The whole of the minute that is named is on time. Of an hour that repeats, the later."""
-        if not self.text(name):
-            return None
-        try:
-            time = datetime.strptime(self.text(name).replace(" ", "T"), "%Y-%m-%dT%H:%M")
-        except ValueError:
-            raise UserError(f"{label}: write it as 2031-03-04 17:00.") from None
-        if not 2000 <= time.year < 2200:
-            raise UserError(f"{label}: {time.year} is not a likely year.")
-        time = time.replace(second=59, microsecond=999_000, tzinfo=ZoneInfo(zone))
-        return max(time, time.replace(fold=1), key=datetime.timestamp)
+class RulesForm(BaseModel):
+    time_zone: Annotated[str, BeforeValidator(_zone_name)] = Field(title="Time zone")
+    due_at: Deadline | None = Field(None, title="Due")
+    closes_at: Deadline | None = Field(None, title="Closes")
+    late_percent: Number = Field(0, ge=0, le=100, title="Late penalty")
+    max_attempts: int | None = Field(None, ge=1, le=10_000, title="Attempts")
+
+
+class ExtensionForm(BaseModel):
+    time_zone: str  # the lab's, which the route adds
+    due_at: Deadline | None = Field(None, title="Due")
+    extra_attempts: int = Field(0, ge=0, le=10_000, title="Extra attempts")
+    reason: str = ""
+
+
+class MarkForm(BaseModel):
+    item: str = ""
+    points: Number | None = Field(None, le=10**6, title="Points")
+    reason: str = ""
+    comment: str = ""
+
+
+def parse(model: type[Model], fields: Mapping[str, object]) -> Model:
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0])
+        cause = fault["msg"].removeprefix("Value error, ")
+        raise UserError(f"{model.model_fields[name].title or name}: {cause}") from None

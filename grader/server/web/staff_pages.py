@@ -12,14 +12,14 @@ from fastapi.responses import StreamingResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.marking.policy.grades import answer_item, item_limits, needs_reason
+from grader.marking.policy.marks import answer_item, is_override, item_limits, undecided_item
 from grader.marking.reports.pages import code_lines
 from grader.server.limits import not_found
-from grader.server.rules import attempts_used, rules_of
 from grader.server.staff import exports
 from grader.server.staff.progress import progress_of
 from grader.server.standings import learners, standing_at, standings, whole_class
 from grader.server.storage.models import LEARNER, Account, Attempt, AuditEntry, Extension, Upload
+from grader.server.terms import attempts_used, rules_of
 from grader.server.web.context import TheScheme, TheService
 from grader.server.web.staff_session import Staff
 from grader.server.web.views import html, lab_url, page
@@ -130,10 +130,10 @@ def student(
             chosen = attempt_with(session, lab, attempt)
             if chosen.account_id != account_id:
                 raise not_found("attempt")
-            shown = standing_at(session, scheme, chosen)
+            shown = standing_at(session, scheme, account, chosen)
         own = select(Attempt).filter_by(lab=lab, account_id=account_id).order_by(Attempt.id.desc())
         trail = select(AuditEntry).filter_by(student=account.login, lab=lab)
-        outcome = shown.outcome
+        stored = shown.stored
         return page(
             request,
             "student.html",
@@ -146,9 +146,9 @@ def student(
             zone=rules_of(session, lab).time_zone,
             extension=session.get(Extension, (lab, account_id)),
             entries=session.scalars(trail.order_by(AuditEntry.id.desc())).all(),
-            overridable=list(filter(needs_reason, item_limits(scheme))),
-            answer_item=answer_item,
-            lines=code_lines(outcome.code) if outcome and outcome.code else [],
+            overridable=list(filter(is_override, item_limits(scheme))),
+            undecided_item=undecided_item,
+            lines=code_lines(stored.code) if stored and stored.code else [],
         )
 
 

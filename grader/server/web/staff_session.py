@@ -12,12 +12,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
+from starlette.datastructures import UploadFile
 
 from grader.server import accounts, limits
 from grader.server.limits import Refusal
 from grader.server.storage.models import STAFF
 from grader.server.web.context import TheService, bounded
-from grader.server.web.forms import Form
 
 COOKIE = "foldlab_staff"
 HOME = "/staff/"
@@ -26,7 +26,7 @@ router = APIRouter()
 
 
 @dataclass(frozen=True)
-class Member:
+class StaffMember:
     login: str
     csrf: str
 
@@ -42,25 +42,41 @@ async def only_navigation(request: Request) -> None:
         raise Refusal(403, "cross_site", "That form did not come from the dashboard.")
 
 
-def _member(request: Request, service: TheService) -> Member:
+def _member(request: Request, service: TheService) -> StaffMember:
     cookie = request.cookies.get(COOKIE, "")
     with service.database.reading() as session:
         account = accounts.session_holder(session, cookie)
     if account is None:
         raise Refusal(401, "signed_out", "")
-    member = Member(account.login, hmac.new(cookie.encode(), b"csrf", "sha256").hexdigest())
+    member = StaffMember(account.login, hmac.new(cookie.encode(), b"csrf", "sha256").hexdigest())
     request.state.account, request.state.member = account.login, member
     return member
 
 
-Staff = Annotated[Member, Depends(_member)]
+Staff = Annotated[StaffMember, Depends(_member)]
+
+
+@dataclass(frozen=True)
+class Form:
+    fields: dict[str, str]  # those that are filled in
+    file_name: str
+    file: bytes
+
+
+async def _read_form(request: Request, limit: int) -> Form:
+    async with bounded(request, limit).form(max_files=1) as form:
+        texts = {name: value.strip() for name, value in form.items() if isinstance(value, str)}
+        fields = {name: text.replace("\r\n", "\n") for name, text in texts.items() if text}
+        if isinstance(file := form.get("file"), UploadFile):
+            return Form(fields, file.filename or "", await file.read())
+    return Form(fields, "", b"")
 
 
 async def _posted(staff: Staff, request: Request) -> Form:
     is_upload = request.headers.get("content-type", "").startswith("multipart/")
     limit = limits.MAX_GRADEBOOK_BYTES if is_upload else limits.MAX_FORM_BYTES
-    form = await Form.read(bounded(request, limit))
-    if not hmac.compare_digest(form.text("csrf").encode(), staff.csrf.encode()):
+    form = await _read_form(request, limit)
+    if not hmac.compare_digest(form.fields.get("csrf", "").encode(), staff.csrf.encode()):
         raise Refusal(403, "csrf", "That form is out of date. Load its page again.")
     return form
 
@@ -68,13 +84,13 @@ async def _posted(staff: Staff, request: Request) -> Form:
 Posted = Annotated[Form, Depends(_posted)]
 
 
-def see(path: str) -> Response:
+def redirect(path: str) -> Response:
     return RedirectResponse(path, 303)
 
 
 @router.post("/sign-in")
 async def sign_in(request: Request, service: TheService) -> Response:
-    token = (await Form.read(bounded(request, limits.MAX_FORM_BYTES))).text("token")
+    token = (await _read_form(request, limits.MAX_FORM_BYTES)).fields.get("token", "")
 
     def start() -> str:
         with service.database.writing() as session:
@@ -82,7 +98,7 @@ async def sign_in(request: Request, service: TheService) -> Response:
                 return accounts.start_session(session, account)
         raise service.wrong_token(request)
 
-    response, is_secure = see(HOME), request.url.scheme == "https"
+    response, is_secure = redirect(HOME), request.url.scheme == "https"
     cookie = await run_in_threadpool(start)
     response.set_cookie(
         COOKIE, cookie, path=HOME, secure=is_secure, httponly=True, samesite="strict"
@@ -94,6 +110,6 @@ async def sign_in(request: Request, service: TheService) -> Response:
 def sign_out(_: Posted, request: Request, service: TheService) -> Response:
     with service.database.writing() as session:
         accounts.end_session(session, request.cookies[COOKIE])
-    response = see(HOME)
+    response = redirect(HOME)
     response.delete_cookie(COOKIE, HOME)
     return response

@@ -1,4 +1,4 @@
-// Shows what `grader/server/learners/verdicts.py` tells a learner.
+// Shows what `grader/server/learners/responses.py` tells a learner.
 import type { CheckResult } from "../../host/protocol.ts";
 import { button, type Child, el, icon } from "../ui/dom.ts";
 import { checkRow, rounded } from "../notebook/results.ts";

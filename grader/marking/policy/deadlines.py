@@ -1,0 +1,46 @@
+"""Due times, closing times, attempt limits and extensions."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The conditions under which one learner hands in one lab."""
+
+    due_at: datetime | None = None
+    late_percent: float = 0  # of the lab's points, for each day begun
+    closes_at: datetime | None = None
+    max_attempts: int | None = None
+
+    def days_late(self, time: datetime) -> int:
+        """Each day begun counts."""
+        if not self.due_at:
+            return 0
+        # A time with no zone is on the course's own clock, as the due time is.
+        due = self.due_at.astimezone() if time.tzinfo else self.due_at.replace(tzinfo=None)
+        return max(0, math.ceil((time - due) / timedelta(days=1)))
+
+    def extended(self, due_at: datetime | None, extra_attempts: int) -> Self:
+        """The closing time moves as far as the due time, and neither is ever brought forward."""
+        due, closes, attempts = self.due_at, self.closes_at, self.max_attempts
+        if due_at:
+            closes = closes and max(closes, due_at + (closes - (due or closes)))
+            due = due and max(due, due_at)
+        attempts = attempts and attempts + extra_attempts
+        return replace(self, due_at=due, closes_at=closes, max_attempts=attempts)
+
+
+def parse_deadline(text: str, zone: tzinfo | None = None) -> datetime:
+    """The last instant of the day or minute that `text` names. Raises ValueError."""
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("write it as 2031-03-04 or '2031-03-04 17:00'") from None
+    if ":" not in text and len(text) <= len("2031-03-04"):
+        time = time.replace(hour=23, minute=59)
+    time = time.replace(second=time.second or 59, microsecond=999_999, tzinfo=time.tzinfo or zone)
+    # When the clocks go back, an hour happens twice. The later one is meant.
+    return max(time, time.replace(fold=1), key=datetime.timestamp)

@@ -1,0 +1,78 @@
+"""What a learner may see of their own result.
+
+The feedback page, the server's API and Gradescope all show this. It has nothing of a private check
+but its points in a sum, and nothing of the draw, a grader error's cause or what staff are told.
+"""
+
+from dataclasses import dataclass
+
+from grader.core.protocol import CheckResult, Picture
+from grader.marking.policy.grades import Graded, check_mark
+from grader.marking.policy.marks import Mark
+from grader.marking.policy.scheme import Scheme
+
+HELD = "A check could not be decided automatically. A person will look, and then give your grade."
+
+
+@dataclass(frozen=True)
+class PrivateChecks:
+    count: int
+    score: float | None  # None until release
+    max_score: float
+
+
+@dataclass(frozen=True)
+class LearnerView:
+    """Before release it has no marks, penalty or grade, and its score leaves out private checks."""
+
+    unreadable: str  # why the file could not be read
+    checks: list[CheckResult]  # the visible and hidden ones, with any points that staff set
+    private: PrivateChecks | None
+    score: float | None
+    max_score: float
+    held: bool  # a check is undecided, and a person will look
+    marks: dict[str, Mark]  # with no reasons
+    penalty: float
+    points: float | None
+
+
+def learner_view(scheme: Scheme, result: Graded | None, *, released: bool) -> LearnerView:
+    """`result` is None while the work waits to be graded."""
+    grade = result["grade"] if result and released else None
+    given = grade["marks"] if grade else {}
+    marks: dict[str, Mark] = {item: {**mark, "reason": ""} for item, mark in given.items()}
+    checks: list[CheckResult] = [
+        {**check, "points": (check_mark(marks, check["id"]) or check)["points"]}
+        for check in (result["checks"] if result and result["status"] == "graded" else [])
+    ]
+    shown = [check for check in checks if check["level"] != "private"]
+    private = [check.points for check in scheme.plan if check.level == "private"]
+    private_max = round(sum(private), 6)
+    private_score = _sum([c for c in checks if c["level"] == "private"]) if released else None
+    score = _sum(checks if released else shown) or 0
+    return LearnerView(
+        unreadable=result["detail"] if result and result["status"] == "unreadable" else "",
+        checks=shown,
+        private=PrivateChecks(len(private), private_score, private_max) if private else None,
+        score=score if result and result["status"] == "graded" else None,
+        max_score=round(scheme.max_score - (0 if released else private_max), 6),
+        held=bool(result and result["grade"]["undecided"]),
+        marks=marks,
+        penalty=grade["penalty"] if grade else 0,
+        points=grade["points"] if grade else None,
+    )
+
+
+def learner_picture(picture: Picture, checks: list[CheckResult]) -> Picture:
+    """Without the faults that only a private check found, and the notes that may go with them."""
+    public = [check["advice"] for check in checks if check["level"] != "private"]
+    secret = [c["advice"] for c in checks if c["advice"] and c["advice"] not in public]
+    steps = picture["steps"]
+    if not any(step["fault"] in secret for step in steps):
+        return picture
+    steps = [{**step, "fault": None} if step["fault"] in secret else step for step in steps]
+    return {**picture, "steps": steps, "notes": []}
+
+
+def _sum(checks: list[CheckResult]) -> float | None:
+    return round(sum(check["points"] for check in checks), 6) if checks else None

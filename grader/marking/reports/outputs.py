@@ -1,0 +1,108 @@
+"""Fill the output folder of `foldlab grade`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from grader.marking.grade_class import GradedClass
+from grader.marking.intake.person import Person
+from grader.marking.intake.submissions import skipped_attempts
+from grader.marking.intake.tree import Skipped
+from grader.marking.lms.gradebook import FilledGradebook, Gradebook, fill_gradebook
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.grades import with_grade
+from grader.marking.policy.people import known_as, match_people
+from grader.marking.policy.results import make_result
+from grader.marking.reports.class_report import ClassReport
+from grader.marking.reports.feedback import feedback_page
+from grader.marking.reports.grades_csv import grades_header, grades_row, ungraded_row
+from grader.marking.reports.marks_csv import MarksSheet
+from grader.marking.reports.pages import page_name
+from grader.marking.reports.results_json import ResultsWriter
+from grader.marking.sheets import csv_text
+
+RESULTS = "results.json"
+GRADES = "grades.csv"
+MARKS = "marks.csv"
+CLASS_REPORT = "report.html"
+FEEDBACK = "feedback"
+UPLOAD = "upload.csv"
+REPLACED = (RESULTS, GRADES, CLASS_REPORT, FEEDBACK, UPLOAD)
+
+
+@dataclass(frozen=True)
+class StaffInputs:
+    """What staff may give beside the submissions."""
+
+    roster: Sequence[Person]
+    gradebook: Gradebook | None
+    terms: Terms
+
+
+def write_outputs(
+    graded: GradedClass, given: StaffInputs, skipped: list[Skipped], advance: Callable[[int], None]
+) -> tuple[ClassReport, FilledGradebook | None]:
+    scheme, output = graded.scheme, graded.output
+    people = [submission.person for submission in graded.submissions]
+    sheet = MarksSheet(output.path / MARKS, scheme, [person.student for person in people])
+    matched = match_people(people, given.roster)
+    enrolled = {person: given.roster[row] for row, person in matched.items()}
+    report = ClassReport(scheme)
+    report.missing += (row for number, row in enumerate(given.roster) if number not in matched)
+    report.skipped += [*skipped, *skipped_attempts(graded.submissions)]
+    pages, grades = [], []
+    with output.writing(GRADES) as table, output.writing(RESULTS) as stream:
+        table.write("\N{BYTE ORDER MARK}" + csv_text([grades_header(scheme)]))  # for Excel
+        results = ResultsWriter(stream.write)
+        for number, (submission, picked, checked) in enumerate(graded):
+            person, row = submission.person, enrolled.get(number)
+            roster_id = row.student if row else None
+            found = make_result(
+                scheme,
+                person.student,
+                picked,
+                checked,
+                name=(row.name if row else "") or person.name,
+                time=submission.time,
+                marked_late=submission.late,
+                attempts=submission.attempts,
+            )
+            if given.roster and not row:
+                text = "No one row of the roster is clearly theirs."
+                found["attention"].append({"kind": "match", "text": text})
+            result = with_grade(scheme, found, sheet.marks_of(person.student), given.terms)
+            sheet.add_rows_for(result)
+            code = picked.work.code if picked.work else None
+            picture, shown = (checked["picture"], checked["output"]) if checked else (None, [])
+            pages.append(f"{FEEDBACK}/{page_name(person.student)}")
+            output.write(pages[-1], feedback_page(scheme, result, code, picture, shown))
+            report.add(result, code, picture, submission.path)
+            grades.append((known_as(person, row), result["grade"]["points"]))
+            table.write(csv_text([grades_row(scheme, result, roster_id)]))
+            results.add(result, roster_id, pages[-1])
+            advance(1)
+        table.write(csv_text(ungraded_row(scheme, each, "missing") for each in report.missing))
+        results.finish(report)
+    output.remove_stale_pages(FEEDBACK, pages)
+
+    undated = sum(not s.time and s.person.platform != "canvas" for s in graded.submissions)
+    if undated and (given.terms.due_at or given.terms.late_percent):
+        report.notes.append(
+            f"Submissions with no time of hand-in ({undated}) count as on time. "
+            f"Give 'days late' in {MARKS} for any that were not."
+        )
+    upload = None
+    if given.gradebook:
+        upload = fill_gradebook(given.gradebook, grades, scheme.max_points)
+        output.write(UPLOAD, upload.content.decode())
+        report.notes += upload.notes
+        for student, why in upload.left_out.items():
+            report.flag(student, "match", f"Left out of {UPLOAD}. {why}")
+    else:  # one from an earlier run would now hold old grades
+        (output.path / UPLOAD).unlink(missing_ok=True)
+    for student, text in sheet.strays:
+        report.flag(student, "marks", text)
+    output.write(CLASS_REPORT, report.page(lambda who: f"{FEEDBACK}/{quote(page_name(who))}"))
+    if not scheme.problem and (content := sheet.with_new_rows()):
+        output.write(MARKS, content.decode())
+    return report, upload

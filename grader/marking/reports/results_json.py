@@ -1,0 +1,31 @@
+"""results.json, written a student at a time so that a class need not fit in memory."""
+
+import json
+from collections.abc import Callable
+
+from grader.marking.policy.grades import Graded
+from grader.marking.reports.class_report import ClassReport
+
+FORMAT = 1
+
+
+class ResultsWriter:
+    def __init__(self, write: Callable[[str], object]) -> None:
+        self._write, self._separator = write, "\n"
+        write(f'{{"format": {FORMAT}, "submissions": [')
+
+    def add(self, result: Graded, roster_id: str | None, feedback: str) -> None:
+        entry = {**result, "roster_id": roster_id, "feedback": feedback}
+        self._write(self._separator + json.dumps(entry))
+        self._separator = ",\n"
+
+    def finish(self, report: ClassReport) -> None:
+        rest = {
+            "lab": report.scheme.lab,
+            "lab_version": report.scheme.version,
+            "missing": [{"student": each.student, "name": each.name} for each in report.missing],
+            "queued": [{"student": each.student, "name": each.name} for each in report.queued],
+            "skipped": report.skipped,
+            "similar": report.pairs(),
+        }
+        self._write("\n],\n" + json.dumps(rest, indent=1).removeprefix("{\n") + "\n")

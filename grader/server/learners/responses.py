@@ -1,0 +1,72 @@
+"""The JSON in which the API tells a learner about their own attempts."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from grader.marking.policy.learner_view import learner_view
+from grader.marking.policy.scheme import Scheme
+from grader.server.standings import Standing, standings
+from grader.server.storage.models import Account, Attempt, StoredResult
+from grader.server.terms import attempts_used
+
+MOST_LISTED = 50
+
+
+def receipt(attempt: Attempt) -> dict[str, Any]:
+    return {
+        "id": attempt.receipt,
+        "lab": attempt.lab,
+        "received_at": _iso(attempt.received_at),
+        "sha256": attempt.sha256,
+    }
+
+
+def attempt_json(standing: Standing) -> dict[str, Any]:
+    attempt = standing.attempt
+    assert attempt is not None
+    view = learner_view(standing.scheme, standing.graded, released=standing.released)
+    private = view.private
+    return {
+        **receipt(attempt),
+        "status": standing.status,
+        "score": view.score,
+        "max_score": view.max_score,
+        "held": view.held,
+        "checks": view.checks,
+        "private": private and {"score": private.score, "max_score": private.max_score},
+        "detail": view.unreadable,
+        "late": standing.terms.days_late(attempt.received_at) > 0,
+    }
+
+
+def history(session: Session, scheme: Scheme, account: Account) -> dict[str, Any]:
+    """A lab's terms, the grade once it is released, and the latest attempts, newest first."""
+    [standing] = standings(session, scheme, [account])
+    terms = standing.terms
+    view = learner_view(scheme, standing.graded, released=standing.released)
+    own = (
+        select(Attempt, StoredResult)
+        .outerjoin(StoredResult)
+        .where(Attempt.lab == scheme.lab, Attempt.account_id == account.id)
+        .order_by(Attempt.id.desc())
+        .limit(MOST_LISTED)
+    )
+    grade = {"points": view.points, "max_points": scheme.max_points}
+    return {
+        "due_at": _iso(terms.due_at),
+        "closes_at": _iso(terms.closes_at),
+        "late_percent": terms.late_percent,
+        "max_attempts": terms.max_attempts,
+        "attempts_used": attempts_used(session, scheme.lab, account.id),
+        "counting": standing.attempt.receipt if standing.attempt else None,
+        "grade": None if view.points is None else grade,
+        "held": view.held,
+        "submissions": [attempt_json(standing.at(*row)) for row in session.execute(own)],
+    }
+
+
+def _iso(time: datetime | None) -> str | None:
+    return time.isoformat(timespec="milliseconds") if time else None
