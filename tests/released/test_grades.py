@@ -1,0 +1,100 @@
+"""What `foldlab grade` and `foldlab server` stored at d86d5a6, for the `averages` lab.
+
+That version wrote `grade/` from the roster and the submissions beside it, with marks filled in
+between two runs. It wrote `server/` from the same files, handed in, and the same marks.
+"""
+
+import io
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from sqlalchemy import select
+
+from grader.cli.main import main
+from grader.course.load import load_lab
+from grader.marking.policy.scheme import scheme_of
+from grader.server.learners.responses import history
+from grader.server.staff.exports import EXPORTS
+from grader.server.storage.database import Database
+from grader.server.storage.models import Account, Base
+from tests.marking.samples import LAB
+
+GRADE, SERVER = (Path(__file__).parent / name for name in ("grade", "server"))
+
+
+def assert_holds(new, old):
+    """`new` has all that `old` has, and may have more fields."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair)
+    else:
+        assert new == old
+
+
+def test_the_marks_and_the_draw_give_the_same_results_again(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.unpack_archive(GRADE / "submissions.zip", "in")
+    Path("graded").mkdir()
+    shutil.copy(GRADE / "marks.csv", "graded")
+    old = json.loads((GRADE / "results.json").read_bytes())
+    options = ["--roster", str(GRADE / "roster.csv"), "--draw", old["submissions"][0]["draw"]]
+    assert main(["grade", str(LAB), "in", "-o", "graded", "--jobs", "1", *options]) == 0
+
+    new = json.loads(Path("graded/results.json").read_bytes())
+    assert [result["grade"]["points"] for result in new["submissions"]] == [7.5, 3, 4]
+    for result in old["submissions"]:  # these two change with foldlab itself
+        del result["hashes"]["checks"], result["hashes"]["runtime"]
+    assert_holds(new, old)
+    assert Path("graded/marks.csv").read_bytes() == (GRADE / "marks.csv").read_bytes()
+
+
+@pytest.fixture(params=["database", "backup"])
+def session(request, tmp_path):
+    if request.param == "database":
+        shutil.copy(SERVER / "foldlab.sqlite3", tmp_path)
+    else:
+        assert main(["admin", "restore", str(SERVER / "backup.zip"), "--data", str(tmp_path)]) == 0
+    with Database.open(tmp_path) as database, database.reading() as opened:
+        yield opened
+
+
+def exported(session, name):
+    file = io.BytesIO()
+    EXPORTS[name](session, scheme_of(load_lab(LAB)), file)
+    return file
+
+
+def test_every_row_of_the_servers_data_loads(session):
+    with zipfile.ZipFile(SERVER / "backup.zip") as backup:
+        tables = [name for name in backup.namelist() if name.endswith(".jsonl")]
+        stored = {Path(name).stem: len(backup.read(name).splitlines()) for name in tables}
+    loaded = {
+        mapper.local_table.name: len(session.scalars(select(mapper)).all())
+        for mapper in Base.registry.mappers
+    }
+    assert all(stored.values())
+    assert_holds(loaded, stored)
+
+
+def test_the_servers_data_gives_the_same_results_again(session):
+    new = json.loads(exported(session, "results.json").getvalue())
+    assert_holds(new, json.loads((SERVER / "results.json").read_bytes()))
+    with zipfile.ZipFile(exported(session, "feedback.zip")) as pages:
+        assert b"Say why." in pages.read("s001.html")
+        assert b"ZeroDivisionError" in pages.read("s002.html")
+    with (
+        zipfile.ZipFile(exported(session, "hand-ins.zip")) as files,
+        zipfile.ZipFile(GRADE / "submissions.zip") as handed_in,
+    ):
+        assert files.read("s001.ipynb") == handed_in.read("s001.ipynb")
+
+    learner = session.scalar(select(Account).filter_by(login="s001"))
+    own = history(session, scheme_of(load_lab(LAB)), learner)
+    assert [attempt["score"] for attempt in own["submissions"]] == [None, 6, 2]
+    assert (own["grade"]["points"], own["max_attempts"], own["due_at"][:4]) == (7.5, 4, "2099")
