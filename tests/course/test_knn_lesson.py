@@ -5,6 +5,7 @@ import json
 import pytest
 
 from grader.course.model import Example
+from tests.labs.figures import unmet_claims
 
 FIGURES = """
 import json
@@ -37,7 +38,6 @@ def printed(sandbox, knn):
 
 def test_the_figures_in_the_prose(knn, printed):
     found = json.loads(printed(knn.solution + FIGURES).splitlines()[-1])
-    text = " ".join((knn.folder / "lab.md").read_text(encoding="utf-8").split())
     folds = {int(k): scores for k, scores in found["folds"].items()}
     mean = {k: sum(scores) / 5 for k, scores in folds.items()}
     train, test = found["rows"]
@@ -46,31 +46,31 @@ def test_the_figures_in_the_prose(knn, printed):
     assert max(close) - min(close) < 0.01 and min(mean, key=mean.get) == 1
     assert all(max(folds[k]) - min(folds[k]) > 0.04 for k in (5, 7, 9))
     assert found["largest"][4] < 0.17
-    for sentence in (
-        "{} breast tumours by {} measurements".format(*found["shape"]),
-        f"Set the {test} test rows aside. That leaves {train} training rows",
-        f"**folds** of {train // 5} rows",
-        f"each saw only {train * 4 // 5} rows",
-        f"mean area runs up to {found['largest'][3]:,.0f}",
-        f"just {(max(close) - min(close)) * train:.0f} tumours out of {train}",
-        f"with {found['right']} right",
-        "from about {:.2f} to {:.2f}".format(*found["interval"]),
-        f"score {mean[7]:.3f} and {mean[9]:.3f}",
-        f"range from {min(folds[7] + folds[9]):.2f} to {max(folds[7] + folds[9]):.2f}",
-    ):
-        assert sentence in text
+    claims = [
+        "tumours: {} {}".format(*found["shape"]),
+        f"rows: {test} {train}",
+        f"folds: {train // 5}",
+        f"rows: {train * 4 // 5}",
+        f"area: {found['largest'][3]:,.0f}",
+        f"tumours: {(max(close) - min(close)) * train:.0f} {train}",
+        f"right: {found['right']}",
+        "{:.2f} {:.2f}".format(*found["interval"]),
+        f"score: {mean[7]:.3f} {mean[9]:.3f}",
+        f"{min(folds[7] + folds[9]):.2f} {max(folds[7] + folds[9]):.2f}",
+    ]
+    assert unmet_claims((knn.folder / "lab.md").read_text("utf-8"), claims) == []
 
 
 @pytest.mark.parametrize(
-    ("anchor", "output", "prose"),
+    ("anchor", "output", "claim"),
     [
-        ("model", "trained on: 1.0", "A perfect score"),
-        ("three-sets", "341 114 114", "| 341 |"),
-        ("optimism", "on average:  0.973", "averages about 0.973"),
+        ("model", "trained on: 1.0", "perfect: "),
+        ("three-sets", "341 114 114", "341"),
+        ("optimism", "on average:  0.973", "average: 0.973"),
     ],
 )
-def test_the_figures_that_examples_print(knn, printed, anchor, output, prose):
+def test_the_figures_that_examples_print(knn, printed, anchor, output, claim):
     (section,) = (each for each in knn.lesson.sections if each.anchor == anchor)
     (example,) = (block for block in section.blocks if isinstance(block, Example))
     assert output in printed(example.code)
-    assert prose in knn.lesson.markdown
+    assert unmet_claims(knn.lesson.markdown, [claim]) == []

@@ -1,7 +1,6 @@
 """A lab of the course, read and worked through on Pyodide."""
 
 import json
-import re
 import runpy
 from functools import cache
 from pathlib import Path
@@ -9,12 +8,10 @@ from pathlib import Path
 from grader.course.load import load_lab
 from grader.course.model import Example, encode_files
 from grader.runtime.draws import PUBLIC, pick_draw
+from tests.labs.figures import figure_faults
 
 LABS = Path(__file__).parent.parent.parent / "labs"
 SLUGS = sorted(path.parent.name for path in LABS.glob("[!_]*/checks.py"))
-
-_NOT_PROSE = re.compile(r"\A---.*?\n---|```.*?```|## Further reading.*?(?=\n## |\Z)", re.DOTALL)
-_FIGURE = re.compile(r"(?<![\w.])(?:\d+\.\d+|\d+%|\d\d+)")
 
 
 def lost(report):
@@ -23,15 +20,13 @@ def lost(report):
 
 @cache
 def lesson_of(sandbox, slug):
-    return Lesson(sandbox, slug)
+    return LabSession(sandbox, slug)
 
 
-class Lesson:
+class LabSession:
     def __init__(self, sandbox, slug):
         self.sandbox = sandbox
         self.lab = load_lab(LABS / slug)
-        source = (self.lab.folder / "lab.md").read_text(encoding="utf-8")
-        self.prose = " ".join(_NOT_PROSE.sub("", source).split())
         self._reports = {}
 
     def printed(self, code):
@@ -76,20 +71,9 @@ class Lesson:
             code = code.replace(old, new)
         return code
 
-    def quotes_only(self, *phrases):
-        """Each phrase is in the lesson, and no decimal, percentage or long number is elsewhere."""
-        assert [phrase for phrase in phrases if phrase not in self.prose] == []
-        covered = {
-            place
-            for phrase in phrases
-            for found in re.finditer(re.escape(phrase), self.prose)
-            for place in range(*found.span())
-        }
-        assert [
-            self.prose[max(found.start() - 30, 0) : found.end() + 20]
-            for found in _FIGURE.finditer(self.prose.replace("In 60 seconds", "In __ seconds"))
-            if found.start() not in covered
-        ] == []
+    def has_figures(self, *claims):
+        faults = figure_faults((self.lab.folder / "lab.md").read_text("utf-8"), claims)
+        assert not faults, "\n".join(faults)
 
     def generated_data(self):
         return runpy.run_path(str(self.lab.folder / "make_data.py"))["files"]()

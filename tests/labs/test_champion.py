@@ -116,45 +116,39 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
     assert abs(accuracy_without - accuracy) < 0.02 and abs(gap_without) < gap
     assert found["with many rows"] == sorted(set(found["with many rows"]))
 
-    share, ratio = f"1/{folds}", f"1/{fitted // scored}"
+    ratio = fitted // scored
     factor = 1 + folds * scored / fitted
-    lesson.quotes_only(
-        f"You have {rows} past applicants",
-        f"{in_a} are in A and {in_b} in B",
-        f"the same {folds} folds",
-        "95% interval",
-        f"The search boasts {boast}. The nested score is {nested}, which is what noise deserves",
-        f"get {folds} scores for each model. Every outer fold fits on {fitted} rows and scores "
-        f"{scored}",
-        f"costs {2 * 2 + 1} fits, which makes {(2 * 2 + 1) * folds * len(means)} fits",
-        f"{folds} differences",
-        f"$s^2/{folds}$. But they all come from the same {rows} people",
-        f"here {scored}/{fitted}",
-        f"\\frac{{1}}{{{folds}}} + \\frac{{1}}{{{fitted // scored}}}",
-        f"{folds - 1} degrees of freedom, $t = {found['t'][0]:.3f}$. Using {share} + {ratio} in "
-        f"place of {share} gives **{factor} times the variance**, and so an interval "
-        f"{factor**0.5:.2f} times as wide",
-        f"exclude zero in about {1 - 0.95:.0%}",
-        f"a false winner in {ordinary} of studies, and the corrected one in {corrected}",
-        f"already {in_a / rows:.0%} right",
-        "At 0.5 this model has found no trace",
-        "how little 20 rows",
-        f"With 20 rows, a rate of 60% could be anything from {few}",
-        f"{folds} accuracies",
-        f"{folds} nested scores",
-        f"leads by {means['kernel'] - means['logistic']:.3f}",
-        "The ordinary interval, {:.3f} to {:.3f},".format(*found["ordinary"]),
-        "The corrected one, {:.3f} to {:.3f},".format(*found["corrected"]),
-        f"shrink the {share}, but never the {ratio}. That part stands for having only these {rows}",
-        f"only {1 / factor:.0%} off the variance",
-        f"about {0.05 / 2:.1%} of the time, so three of them have a chance of up to {0.075:.1%}",
-        f"multiplied by {share} + {ratio}, and not by {share}",
-        f"The {folds} scores reuse",
-        f"an AUC of {found['proxy']:.1f}",
+    lesson.has_figures(
+        f"applicants: {rows}",
+        f"{in_a} {in_b}",
+        *(f"{topic}: {folds}" for topic in ("fold", "score", "differences", "accuracies")),
+        "interval: 95%",
+        f"nested: {boast} {nested}",
+        f"fold: {fitted} {scored}",
+        f"fits: {2 * 2 + 1} {(2 * 2 + 1) * folds * len(means)}",
+        f"people: {folds} {rows}",
+        f"{scored} {fitted}",
+        f"frac: 1 {folds} 1 {ratio}",
+        f"freedom: {folds - 1} {found['t'][0]:.3f}",
+        f"variance: {folds} {ratio} {folds} {factor} {factor**0.5:.2f}",
+        f"zero: {1 - 0.95:.0%}",
+        f"winner: {ordinary} {corrected}",
+        f"right: {in_a / rows:.0%}",
+        "trace: 0.5",
+        "rows: 20",
+        f"rate: 20 60% {few.replace(' to ', ' ')}",
+        f"leads: {means['kernel'] - means['logistic']:.3f}",
+        "ordinary: {:.3f} {:.3f}".format(*found["ordinary"]),
+        "corrected: {:.3f} {:.3f}".format(*found["corrected"]),
+        f"shrink: {folds} {ratio} {rows}",
+        f"variance: {1 / factor:.0%}",
+        f"chance: {0.05 / 2:.1%} {3 * 0.05 / 2:.1%}",
+        f"multiplied: {folds} {ratio} {folds}",
+        f"AUC: {found['proxy']:.1f}",
         # Not results: two suppositions and a version.
-        "Why not use 300 seeds",
-        "runs from -0.01 to 0.05",
-        "scikit-learn 1.8",
+        "seeds: 300",
+        "-0.01 0.05",
+        "scikit-learn: 1.8",
     )
 
 

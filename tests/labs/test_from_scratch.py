@@ -89,22 +89,19 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
         "[e_step(np.zeros(1), np.array([0.8, 0.2]), np.array([-1, 1]), np.ones(2)), "
         "len(ridge.fit(rng.normal(size=(200, 3)), np.ones(200)).dual_coef_)]",
     )
-    lesson.quotes_only(
-        f"only {mine / numpys - 1:.0%} apart",
-        f"mean squared error from {before} to {after}",
-        f"means of {low} and {high}",
-        "the truth is {} and {}".format(
-            *re.findall(r"rng.normal\((1\d\d),", lesson.lab.lesson.markdown)
-        ),
-        f"Forty standard deviations from the mean, the exponential is $e^{{-{40**2 // 2}}}$",
-        f"shares are {first} and {second}",
-        f"$10^{{{2 * 6}}}$ entries, which take {8 * 10**12 // 1000**4} terabytes",
-        "so far is 10, the new tree says 4, and the rate is 0.25",
-        f"- [ ] 8.5 - [x] {10 + 0.25 * 4:g} - [ ] 14 Only the new step is shrunk: 10 + 0.25 × 4",
-        "fitted on 200 rows",
-        f"- [x] {unknowns} - [ ] 600",
-        "with weights 0.8 and 0.2",
-        "- [ ] 0.5 and 0.5 - [x] {:.1f} and {:.1f}".format(*halfway),
+    truth = re.findall(r"rng.normal\((1\d\d),", lesson.lab.lesson.markdown)
+    lesson.has_figures(
+        f"apart: {mine / numpys - 1:.0%}",
+        f"error: {before} {after}",
+        f"means: {low} {high}",
+        "truth: {} {}".format(*truth),
+        f"forty: -{40**2 // 2}",
+        f"shares: {first} {second}",
+        f"terabytes: 10 {2 * 6} {8 * 10**12 // 1000**4}",
+        # The quiz: what each question supposes, its right option, and its wrong ones.
+        *("10 4 0.25", "10 0.25 4", f"[x]: {10 + 0.25 * 4:g}", "[ ]: 8.5", "[ ]: 14"),
+        *("200", f"[x]: {unknowns}", "[ ]: 600"),
+        *("weights: 0.8 0.2", "[x]: {:.1f} {:.1f}".format(*halfway), "[ ]: 0.5 0.5"),
     )
 
 

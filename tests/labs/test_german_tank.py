@@ -31,18 +31,9 @@ found = {
 }
 """
 CAPTURES = [[5, 19, 29, 31, 55, 60], [3, 21, 28, 36, 49, 56], [8, 15, 33, 40]]
-SHOWN_BY_EXAMPLES = ["4 before serial 5, then 13 between 5 and 19", "With 10 tanks", "32 + 1.8C"]
-DEFINITIONS = [
-    "25th, 50th and 75th",
-    "[25, 50, 75]",
-    "\\frac{100}{n}",
-    "multiply it by 100",
-    "$y = 0.9x$ and $y = 1.1x$, and every point between them is within 10%",
-    "the two 10% lines",
-    "over 0.9 in size",
-    "10. Set `comparison`",
-    "a war with 1,000 tanks",
-]
+SHOWN_BY_EXAMPLES = ["4 5 13 5 19", "tanks: 10", "32 1.8"]
+DEFINITIONS = ["25 50 75", "frac: 100", "multiply: 100", "0.9 1.1 10%", "lines: 10%", "size: 0.9"]
+DEFINITIONS += ["war: 1,000"]
 
 
 @pytest.fixture(scope="module")
@@ -55,42 +46,36 @@ def test_the_figures_in_the_prose(tank):
     formula, comparison, spearman = found["formula"], found["comparison"], found["spearman"]
     first, second, third = found["estimates"]
     scenarios, train, test, columns = found["rows"]
-    tank.quotes_only(
-        "serials {}, {}, {}, {}, {} and {}.".format(*CAPTURES[0]),
-        "serials {}, {}, {}, {}, {} and {} it is".format(*CAPTURES[1]),
-        "serials {}, {}, {} and {}.".format(*CAPTURES[2]),
-        f"60 + {60 // 6} - 1 = {first:g}$",
-        f"$56 + 56/6 - 1 \\approx {second:.2f}$",
-        f"[ ] 40 - [ ] 47 - [x] {third:g} - [ ] 50 Here $m = 40$",
-        f"$40 + {40 // 4} - 1 = {third:g}$",
-        f"an R² of about {formula['R2']:.4f} and a MAPE of about {formula['MAPE']:.2f}%",
-        f"RMSE is about {formula['RMSE']:.0f} tanks",
-        f"It reaches an R² of about {comparison['model']['R2']:.3f}.",
-        f"formula's {formula['R2']:.4f} beside the regression's {comparison['model']['R2']:.3f} ",
-        f"`max` has a weight of about {found['small_weights']['max']:.2f},",
-        f"on {scenarios:,} rows and the other on {test},",
-        f"After {train:,} worked examples",
-        f"all {columns} columns",
-        f"about {found['from_mean']['RMSE']:.0f} tanks, against about {formula['RMSE']:.0f}.",
-        f"about {round(found['far_bias'], -1):.0f} tanks too low",
-        f"`max` itself gets an R² of about {found['from_max']['R2']:.3f}.",
-        f"too low by about {found['max_bias']:.1f} tanks",
-        f"With $k = 5$ you need to add {1 / 5:.0%}",
-        "weight 60. Its mean was 200 and its standard deviation 50",
-        f"[ ] {60 / 200} - [x] {60 / 50} - [ ] {60 * 50:,} ",
-        f"$60 / 50 = {60 / 50}$",
-        f"adding {100 / 150:.0f} or {1 / 50:.0%} to",
-        f"only {comb(10, 3)} captures",
-        f"on {train / scenarios:.0%} of the scenarios",
-        f"on the other {test / scenarios:.0%}",
-        f"Split `scenarios` {100 * train // scenarios}/{100 * test // scenarios}",
+    tank.has_figures(
+        *(f"serials: {' '.join(map(str, capture))}" for capture in CAPTURES),
+        f"60 {60 // 6} 1 {first:g}",
+        f"56 56 6 1 {second:.2f}",
+        *("[ ]: 40", "[ ]: 47", f"[x]: {third:g}", "[ ]: 50", f"40 {40 // 4} 1 {third:g}"),
+        f"MAPE: {formula['R2']:.4f} {formula['MAPE']:.2f}%",
+        f"RMSE: {formula['RMSE']:.0f}",
+        f"R²: {comparison['model']['R2']:.3f}",
+        f"formula: {formula['R2']:.4f} {comparison['model']['R2']:.3f}",
+        f"weight: {found['small_weights']['max']:.2f}",
+        f"rows: {scenarios:,} {test}",
+        f"examples: {train:,}",
+        f"columns: {columns}",
+        f"tanks: {found['from_mean']['RMSE']:.0f} {formula['RMSE']:.0f}",
+        f"low: {round(found['far_bias'], -1):.0f}",
+        f"R²: {found['from_max']['R2']:.3f}",
+        f"low: {found['max_bias']:.1f}",
+        f"add: 5 {1 / 5:.0%}",
+        "weight: 60 200 50",
+        *(f"[ ]: {60 / 200}", f"[x]: {60 / 50}", "[ ]: 3,000", f"60 50 {60 / 50}"),
+        f"add: {100 / 150:.0f} {1 / 50:.0%}",
+        f"captures: {comb(10, 3)}",
+        f"scenarios: {train / scenarios:.0%} {test / scenarios:.0%}",
+        f"split: {100 * train // scenarios} {100 * test // scenarios}",
         f"{scenarios:,}",
-        f"{test} test rows",
-        "from {} to {}".format(*found["totals"]),
-        "from {} to {}, or from 50 to $N$ if $N$ is less than 150".format(*found["sizes"]),
-        "met $k$ from {} to {},".format(*found["sizes"]),
-        f"At least {max(CAPTURES[0])}. But",
-        f"so {max(CAPTURES[0])} is probably too low",
+        f"test: {test}",
+        "{} {}".format(*found["totals"]),
+        "{} {}".format(*found["sizes"]),
+        f"least: {max(CAPTURES[0])}",
+        f"low: {max(CAPTURES[0])}",
         *SHOWN_BY_EXAMPLES,
         *DEFINITIONS,
     )

@@ -22,10 +22,8 @@ found = metrics | {
     "prices": [REFUSAL_COST, DEFAULT_COST],
 }
 """
-GIVEN = [
-    *("2022", "2023", "90 days", "95%", "0.4", "side of 0.5", "threshold of 0.5", "reckless 0.01"),
-    "The gap is 0.02, with a 95% interval from -0.01 to 0.05",
-]
+GIVEN = ["2022", "2023", "days: 90", "95%", "0.4", "side: 0.5", "threshold: 0.5", "reckless: 0.01"]
+GIVEN += ["gap: 0.02 95% -0.01 0.05"]
 
 
 @pytest.fixture(scope="module")
@@ -46,40 +44,31 @@ def test_the_figures_in_the_prose(credit):
     rate, model, baseline = found["base_rate"], found["model_scores"], found["baseline_scores"]
     log_loss = -rate * math.log(rate) - (1 - rate) * math.log(1 - rate)
     raised_odds = math.exp(0.4) * rate / (1 - rate)
-    credit.quotes_only(
-        "{:,} loans from {:.0f} to {:.0f}".format(train + validation + test, *found["years"]),
-        f"| 2021 and 2022 | {train:,} |",
-        f"| 2023 | {validation} |",
-        f"| 2024 | {test} |",
-        f"Draw {validation} of the {validation} validation rows",
-        f"here $p = {rate:.2f}$",
-        f"else 0 | {1 - rate:.0%} |",
-        f"^2$ | {rate * (1 - rate):.2f} |",
-        f"p_i)$ | {log_loss:.3f} |",
-        f"In 2023 about {found['validation_rate']:.0%} of the loans",
-        f"gap should be about {found['gap']:.2f},",
-        "interval from about {:.2f} to {:.2f}.".format(*found["gap_interval"]),
-        f"e^{{0.4}} \\approx {math.exp(0.4):.2f}$: the odds rise by {math.exp(0.4) - 1:.0%}",
-        f"from {rate:.2f} to {raised_odds / (1 + raised_odds):.2f}.",
-        f"[x] It multiplies the odds by {math.exp(0.4):.2f}",
-        "$C_r$, here {:,}. Lending to one who defaults costs $C_d$, here {:,}.".format(
-            *found["prices"]
-        ),
-        "from about {:.0f} to about {:.0f}.".format(
-            *(round(found["costs"][name], -1) for name in ("baseline", "model"))
-        ),
-        f"Our model is {model['accuracy']:.0%} accurate",
-        f"only {model['accuracy']:.0%}, against the baseline's {baseline['accuracy']:.0%}.",
-        f"[x] {1 / (1 + 9)} - [ ] 0.5 - [ ] 0.9 The threshold is $1 / (1 + 9) = {1 / (1 + 9)}$",
-        f"[ ] It multiplies the probability by {math.exp(0.4):.2f}",
-        f"Baseline, if {rate:.0%} default",
-        f"{1 - rate:.0%} accurate",
-        f"Keep its {rate:.2f}",
-        f"Another {validation} loans",
-        f"With {validation} rows",
-        f"{found['resamples']:,} times",
-        f"{found['resamples']:,} bootstrap gaps",
-        f"{found['resamples']:,} resamples",
+    costs = [round(found["costs"][name], -1) for name in ("baseline", "model")]
+    credit.has_figures(
+        "loans: {:,} {:.0f} {:.0f}".format(train + validation + test, *found["years"]),
+        f"2021 2022 {train:,}",
+        f"2023 {validation}",
+        f"2024 {test}",
+        *(f"{topic}: {validation}" for topic in ("rows", "loans")),
+        f"p =: {rate:.2f}",
+        f"accura: {1 - rate:.0%}",
+        f"Brier: {rate * (1 - rate):.2f}",
+        f"log loss: {log_loss:.3f}",
+        f"2023 {found['validation_rate']:.0%}",
+        f"gap: {found['gap']:.2f}",
+        "interval: {:.2f} {:.2f}".format(*found["gap_interval"]),
+        f"odds: 0.4 {math.exp(0.4):.2f} {math.exp(0.4) - 1:.0%}",
+        f"{rate:.2f} {raised_odds / (1 + raised_odds):.2f}",
+        *(f"[x]: {math.exp(0.4):.2f}", f"probability: {math.exp(0.4):.2f}"),
+        "costs: {:,} {:,}".format(*found["prices"]),
+        "cost: {:.0f} {:.0f}".format(*costs),
+        f"model: {model['accuracy']:.0%}",
+        f"baseline: {model['accuracy']:.0%} {baseline['accuracy']:.0%}",
+        *(f"[x]: {1 / (1 + 9)}", "[ ]: 0.5", "[ ]: 0.9", f"threshold: 1 1 9 {1 / (1 + 9)}"),
+        f"default: {rate:.0%}",
+        f"keep: {rate:.2f}",
+        f"{found['resamples']:,}",
         *GIVEN,
     )
     assert found["gaps"] == ["credit_score", "years_employed", "housing"]

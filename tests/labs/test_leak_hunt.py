@@ -132,21 +132,20 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
     )
     right = round(repaired * patients)
     assert (round(1 / luck), recordings / speakers) == (4, 6)
-    lesson.quotes_only(
-        *(f"`{case}_score` claims {claim:.3f}" for case, claim in zip(CASES, claims, strict=True)),
-        "coin flips, so nothing can truly beat 0.5",
-        f"held-out rows say {held_out}, and rows that played no part say {brand_new}",
-        f"truly {float(best['1']):.0%} accurate, and that the test set has {test_rows} rows",
-        f"Eight looks turn {best['1']} into {best['8']}, and fifty into {best['50']}",
-        f"from {columns - 1} genes of {patients} patients",
-        f"from {recordings} recordings of {speakers} speakers",
-        f"on {test_rows} test rows",
-        f"gene model scores {repaired:.3f}",
-        f"{right} patients out of {patients}, and guessing would get {right} or more right about "
-        "one time in four",
+    lesson.has_figures(
+        *(f"{case}_score: {claim:.3f}" for case, claim in zip(CASES, claims, strict=True)),
+        "coin: 0.5",
+        f"held-out: {held_out} {brand_new}",
+        f"accurate: {float(best['1']):.0%} {test_rows}",
+        f"looks: {best['1']} {best['8']} {best['50']}",
+        f"genes: {columns - 1} {patients}",
+        f"speakers: {recordings} {speakers}",
+        f"test rows: {test_rows}",
+        f"gene: {repaired:.3f}",
+        f"four: {right} {patients} {right}",
         # Suppositions in the quiz.
-        "You try 50 models",
-        "if all 50 used",
+        "models: 50",
+        "all: 50",
     )
 
 
