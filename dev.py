@@ -6,6 +6,7 @@ python dev.py quick [ARGS]     run the tests that start no sandbox, browser or s
 python dev.py lint             run the linters and the type checkers
 python dev.py foldlab [ARGS]   run the command
 python dev.py lock             pin the development packages again
+python dev.py screenshot       make the README's picture again
 """
 
 import hashlib
@@ -14,7 +15,7 @@ import shutil
 import subprocess
 import sys
 import venv
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tools.programs import COMMANDS, find_program
@@ -82,13 +83,14 @@ def lock() -> None:
 
 def main(argv: Sequence[str]) -> int:
     task, *args = argv or [""]
-    tasks = {
+    tasks: dict[str, Callable[[], None]] = {
         "serve": lambda: run(BIN / "foldlab", "serve", *args),
         "foldlab": lambda: run(BIN / "foldlab", *args, cwd=Path.cwd()),
         "test": lambda: test(args),
         "quick": lambda: run(BIN / "pytest", "--quick", "-q", *args),
         "lint": lint,
         "lock": lock,
+        "screenshot": lambda: run(BIN / "python", "-m", "tools.screenshot"),
     }
     if task not in tasks:
         print(__doc__)
