@@ -1,4 +1,4 @@
-"""A small Run and Check that reach all the code that real ones need."""
+"""A small Run and Check before a snapshot, so that real ones find all their code loaded."""
 
 import importlib.util
 import sys
@@ -6,6 +6,7 @@ import sys
 from grader.core.checker.check import check
 from grader.core.learner import completion
 from grader.core.learner.run import run
+from grader.core.protocol import Host
 
 _PROGRAM = """\
 %matplotlib inline
@@ -35,23 +36,11 @@ def test_fails(student):
 """
 
 
-class _NoHost:
-    isolated = False
-
-    def emit(self, event: str) -> None:
-        pass
-
-    def exchange(self, message: bytes) -> bytes:
-        raise NotImplementedError("a rehearsal has only one interpreter")
-
-    def alarm(self, seconds: float) -> None:
-        pass
-
-
 def rehearse() -> None:
+    host = Host(emit=lambda event: None, alarm=lambda seconds: None)
     uses = [code for module, code in _LIBRARY_USE.items() if module in sys.modules]
     code = "\n# %%\n".join(["values = []", *uses, _PROGRAM])
-    run({"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}, _NoHost())
+    run({"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}, host)
     report = check(
         {
             "kind": "check",
@@ -62,7 +51,7 @@ def rehearse() -> None:
             "draw": "",
             "seconds": 600,
         },
-        _NoHost(),
+        host,
     )
     if report["score"] != 2:
         raise RuntimeError(f"The engine failed its own rehearsal: {report}")

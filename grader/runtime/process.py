@@ -112,9 +112,7 @@ class DenoProcess:
                     stepped |= "step" in message
                 if stepped:
                     step = self._budget(step_seconds)
-                elif self._is_spent(step):
-                    raise _failure(at, "time", "the time limit passed")
-                if self._is_spent(whole):
+                if self._is_spent(step) or self._is_spent(whole):
                     raise _failure(at, "time", "the time limit passed")
                 if self._usage.memory_info().rss > PROCESS_MEMORY_BYTES:
                     raise _failure(at, "memory", "the memory limit was passed")

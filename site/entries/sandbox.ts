@@ -3,7 +3,7 @@
 import { GuestFault } from "../host/guest.ts";
 import { type Image, type Isolate, Isolates } from "../host/isolates.ts";
 import { decodeJson, encodeJson } from "../host/messages.ts";
-import type { Event, Output, Request } from "../host/protocol.ts";
+import type { Output, Request } from "../host/protocol.ts";
 
 interface Job {
   learnerImage: Image;
@@ -45,9 +45,7 @@ async function checksIsolate(image: Image): Promise<Isolate> {
 
 async function run(learner: Isolate, request: Request): Promise<object> {
   const output: Output[] = [];
-  learner.onNotice = (notice) => {
-    if (notice.type !== "event") return;
-    const event: Event = JSON.parse(notice.event);
+  learner.guest.onEvent = (event) => {
     if (event.type === "checkpoint") tell({ at: event.at });
     else output.push(event);
   };
@@ -58,29 +56,26 @@ async function run(learner: Isolate, request: Request): Promise<object> {
 }
 
 async function check(learner: Isolate, checker: Isolate, request: Request): Promise<object> {
-  const lost = Promise.withResolvers<never>();
+  const failure = Promise.withResolvers<never>();
   let at = "";
-  learner.onNotice = (notice) => {
-    const event: Event | undefined = notice.type === "event" ? JSON.parse(notice.event) : undefined;
+  learner.guest.onEvent = (event) => {
     // No `step` here: only the checks' side may restart the time limit.
     if (event?.type === "checkpoint") {
       tell({ at: `${at}\n${String(event.at).slice(0, MAX_CHECKPOINT_LENGTH)}` });
     }
   };
-  checker.onNotice = (notice) => {
-    if (notice.type === "exchange") {
-      tell({ step: true });
-      learner.guest.call({ type: "call", name: "serve", payload: notice.payload })
-        .then((reply) => checker.mailbox.put(reply))
-        .catch(lost.reject);
-    }
-    if (notice.type !== "event") return;
-    const event: Event = JSON.parse(notice.event);
+  checker.onExchange = (payload) => {
+    tell({ step: true });
+    learner.guest.call({ type: "call", name: "serve", payload })
+      .then((reply) => checker.mailbox.put(reply))
+      .catch(failure.reject);
+  };
+  checker.guest.onEvent = (event) => {
     if (event.type === "checkpoint") tell({ at: at = event.at, step: true });
   };
   tell({ at, step: true });
   const reply = checker.guest.call({ type: "call", name: "handle", payload: encodeJson(request) });
-  return { reply: decodeJson(await Promise.race([reply, lost.promise])) };
+  return { reply: decodeJson(await Promise.race([reply, failure.promise])) };
 }
 
 async function perform({ learnerImage, checksImage, request }: Job): Promise<object> {

@@ -7,7 +7,7 @@ import {
   isLibrary,
   type ToWorker,
 } from "./messages.ts";
-import type { Manifest } from "./protocol.ts";
+import type { Event, Manifest } from "./protocol.ts";
 
 export class GuestFault extends Error {
   constructor(readonly fault: Fault, detail: string) {
@@ -15,10 +15,11 @@ export class GuestFault extends Error {
   }
 }
 
-export type Notice = Extract<FromWorker, { type: "event" | "need" | "downloading" | "exchange" }>;
+export type Notice = Extract<FromWorker, { type: "need" | "downloading" | "exchange" }>;
 
 export class Guest {
   onNotice: (notice: Notice) => void = () => {};
+  onEvent: (event: Event) => void = () => {};
   private waiting?: { resolve(answer: FromWorker): void; reject(reason: Error): void };
   private ended?: Error;
 
@@ -28,6 +29,7 @@ export class Guest {
       try {
         if (data.type === "fault") this.end(new GuestFault(data.fault, String(data.detail)));
         else if (data.type === "ready" || data.type === "reply") this.waiting?.resolve(data);
+        else if (data.type === "event") this.onEvent(JSON.parse(data.event));
         else this.onNotice(data);
       } catch (error) {
         this.end(new GuestFault("crash", String(error)));

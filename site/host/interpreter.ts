@@ -2,7 +2,7 @@
 // or crashes, by the rule in `grader/core/protocol/aborts.py`.
 import { Guest, GuestFault, loadAssets } from "./guest.ts";
 import { type BootAssets, decodeJson, encodeJson } from "./messages.ts";
-import type { Abort, CompleteReply, Event, Output, Report, Request, RunReply } from "./protocol.ts";
+import type { Abort, CompleteReply, Output, Report, Request, RunReply } from "./protocol.ts";
 import { type Manifest, MAX_ABORTS } from "./protocol.ts";
 
 export type State =
@@ -83,8 +83,8 @@ export class Interpreter {
       };
       guest.onNotice = (notice) => {
         if (notice.type === "downloading") restartTimer(!notice.active);
-        if (notice.type !== "event") return;
-        const event: Event = JSON.parse(notice.event);
+      };
+      guest.onEvent = (event) => {
         if (event.type !== "checkpoint") return onOutput(event);
         ({ at, hard_limit: limit } = event);
         restartTimer(true);

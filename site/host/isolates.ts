@@ -1,6 +1,6 @@
 // Starts permission-less Deno isolates from the blobs in the cache.
 import process from "node:process";
-import { Guest, loadAssets, type Notice } from "./guest.ts";
+import { Guest, loadAssets } from "./guest.ts";
 import type { Index } from "./files.ts";
 import { Mailbox } from "./mailbox.ts";
 import { type BootAssets, type BootOptions, decodeJson, isLibrary } from "./messages.ts";
@@ -17,7 +17,7 @@ export interface Image {
 export interface Isolate {
   guest: Guest;
   mailbox: Mailbox;
-  onNotice: (notice: Exclude<Notice, { type: "need" }>) => void;
+  onExchange?: (payload: Uint8Array) => void;
   end(): void;
 }
 
@@ -46,15 +46,11 @@ export class Isolates {
     const mailbox = new Mailbox();
     const born = processorMs();
     const clock = setInterval(() => mailbox.clock = processorMs() - born, CLOCK_TICK_MS);
-    const isolate: Isolate = {
-      guest,
-      mailbox,
-      onNotice: () => {},
-      end: () => (clearInterval(clock), guest.end()),
-    };
+    const isolate: Isolate = { guest, mailbox, end: () => (clearInterval(clock), guest.end()) };
     const assets = await this.assets;
     guest.onNotice = (notice) => {
-      if (notice.type !== "need") return isolate.onNotice(notice);
+      if (notice.type === "exchange") isolate.onExchange?.(notice.payload);
+      if (notice.type !== "need") return;
       const { blob } = notice;
       if (!this.shipped.has(blob)) throw new Error("the interpreter asked for an unknown file");
       this.used.add(blob);

@@ -5,24 +5,15 @@ from pathlib import Path
 
 from grader.core import entry
 from grader.core.learner.global_state import Workspace
+from grader.core.protocol import Host
 from grader.runtime.guest import bridge
 
 
-class Host:
-    isolated = False
-    alarm = bridge._host.alarm
-
-    def __init__(self):
-        self.events = []
-
-    def emit(self, event):
-        self.events.append(json.loads(event))
-
-
 def answer(request):
-    host = Host()
+    events = []
+    host = Host(lambda event: events.append(json.loads(event)), bridge._host.alarm)
     reply = json.loads(entry.handle(json.dumps(request), host))
-    return reply, [event for event in host.events if event["type"] != "checkpoint"]
+    return reply, [event for event in events if event["type"] != "checkpoint"]
 
 
 requests = json.loads(Path("requests.json").read_text())

@@ -93,9 +93,8 @@ class Channel:
 
     def _announce(self) -> None:
         self._host.alarm(0)
-        self._checkpoint(
-            self._learner_checkpoint or self.retry_plan.checkpoint("grader", self.phase)
-        )
+        at = self._learner_checkpoint or self.retry_plan.checkpoint("grader", self.phase)
+        self._checkpoint(at)
         if not self._learner_checkpoint:
             self._host.alarm(self._seconds)
 
@@ -103,28 +102,14 @@ class Channel:
         self._host.emit(checkpoint(at, hard_limit(self._seconds)))
 
     def _exchange(self, message: bytes, at: str, runs_code: bool) -> bytes:
-        if self._host.isolated:
+        if self._host.exchange:
             try:
-                return bytes(self._host.exchange(message))
+                return self._host.exchange(message)
             except Exception as error:
                 raise Broken(f"The learner's interpreter could not be reached: {error}") from error
+
+        def relay(event: str) -> None:
+            self._checkpoint(f"{at}\n{json.loads(event)['at']}")
+
         with self._workspace.left() if runs_code else nullcontext():
-            return service.serve(message, _Loopback(self._host, at, self._checkpoint))
-
-
-class _Loopback:
-    """The host as the learner's side sees it when both share an interpreter."""
-
-    isolated = False
-
-    def __init__(self, host: Host, at: str, announce: Callable[[str], None]) -> None:
-        self._host, self._at, self._announce = host, at, announce
-
-    def emit(self, event: str) -> None:
-        self._announce(f"{self._at}\n{json.loads(event)['at']}")
-
-    def exchange(self, message: bytes) -> bytes:
-        raise NotImplementedError("the learner's side only answers")
-
-    def alarm(self, seconds: float) -> None:
-        self._host.alarm(seconds)
+            return service.serve(message, Host(relay, self._host.alarm))

@@ -1,6 +1,7 @@
 """Answers a Check request: runs the program, then each check, and writes the report."""
 
 import io
+import json
 import sys
 from functools import lru_cache
 
@@ -30,16 +31,13 @@ _OUR_FIXTURES = {"student", "program", "grading", "request"}
 
 
 @lru_cache(maxsize=16)
-def _plan(files: tuple[tuple[str, str, bool], ...]) -> list[PlannedCheck]:
-    return plan(
-        [{"name": name, "source": text, "private": private} for name, text, private in files]
-    )
+def _plan(files_json: str) -> list[PlannedCheck]:
+    return plan(json.loads(files_json))
 
 
 def check(request: CheckRequest, host: Host) -> Report:
-    files = tuple((file["name"], file["source"], file["private"]) for file in request["checks"])
     try:
-        checks = _plan(files)
+        checks = _plan(json.dumps(request["checks"]))
     except PlanError as error:
         return error_report([], str(error))
     if not checks:

@@ -64,9 +64,7 @@ class Grading:
     @cached_property
     def cells(self) -> list[str]:
         """Each cell's text, from its `# %%` line on."""
-        starts = source.cell_starts(self.lines)
-        ends = [*starts[1:], len(self.lines)]
-        return ["\n".join(self.lines[start:end]) for start, end in zip(starts, ends, strict=True)]
+        return ["\n".join(self.lines[start:end]) for start, end in source.cell_ranges(self.lines)]
 
     @property
     def first(self) -> Run:

@@ -13,6 +13,7 @@ from grader.core.checker.plan import PlannedCheck
 from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Broken, Fail, LearnerError, NotAttempted, Verdict
 
+WRONG_RESULT = say("The result is not what this check expects.")
 # What a correct check can raise when the learner's value has the wrong type or shape.
 _WRONG_VALUE_ERRORS = (
     *(TypeError, ValueError, LookupError, AttributeError, ArithmeticError),
@@ -38,16 +39,15 @@ def place(error: BaseException, files: set[str]) -> str:
 
 def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked: bool) -> Verdict:
     visible = check.level == "visible"
-    wrong = say("The result is not what this check expects.")
     if isinstance(error, LearnerError):
         return _raised(error, visible)
     if isinstance(error, FailedAssertion):
-        return Fail(error.advice or wrong, values=error.values() if visible else "")
+        return Fail(error.advice or WRONG_RESULT, values=error.values() if visible else "")
     if isinstance(error, AssertionError | pytest.fail.Exception):
         *_, (frame, _) = walk_tb(error.__traceback__)
         if frame.f_code.co_filename == check.file and error.args:
-            return Fail(as_message(error.args[0]) or wrong)
-        return Fail(wrong, values=str(error).strip()[:2000])  # From np.testing and the like.
+            return Fail(as_message(error.args[0]) or WRONG_RESULT)
+        return Fail(WRONG_RESULT, values=str(error).strip()[:2000])  # As from np.testing.
     misspelt = isinstance(error, AttributeError) and type(error.obj) is ModuleType
     if not (looked and isinstance(error, _WRONG_VALUE_ERRORS)) or misspelt:
         raise error if isinstance(error, Broken) else Broken(f"{type(error).__name__}: {error}")

@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 
+from grader.core.learner import source
 from grader.core.learner.magics import HOOKS
-from grader.core.learner.source import FILENAME, UNREADABLE, Statement, lines_of, statements
+from grader.core.learner.source import FILENAME, UNREADABLE, Statement
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,13 @@ class CompiledStatement:
 @lru_cache(maxsize=1)
 def compile_statements(code: str) -> tuple[CompiledStatement, ...]:
     """A statement's code gives a value only if it is an expression that a notebook would show."""
-    lines, found = lines_of(code), statements(code)
+    lines, found = source.lines_of(code), source.statements(code)
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     compiled = []
     with warnings.catch_warnings(action="ignore"):
         for index, statement in enumerate(found):
             last = index + 1 == len(found) or found[index + 1].cell != statement.cell
-            shown = last and not lines[statement.last_line - 1].split("#")[0].rstrip().endswith(";")
+            shown = last and not source.ends_in_semicolon(lines[statement.last_line - 1])
             result = _compile(statement.node, flags, shown)
             if isinstance(result, CodeType):
                 flags |= result.co_flags & __future__.annotations.compiler_flag

@@ -3,6 +3,7 @@
 import base64
 import io
 import sys
+from functools import partial
 from typing import Any
 
 from grader.core.learner.console import MAX_DISPLAYS, Console
@@ -31,9 +32,9 @@ class Screen:
             if _is(value, "matplotlib.figure", "Figure"):
                 self._show_figure(value)
             elif _is(value, "pandas", "DataFrame"):
-                self._show_table(value)
+                self._console.display(partial(_table, value))
             elif _is(value, "pandas.io.formats.style", "Styler"):
-                self._show_table(vars(value)["data"])
+                self._console.display(partial(_table, vars(value)["data"]))
             elif self._console.is_read:
                 self._console.write("stdout", f"{value!r}\n")
 
@@ -64,9 +65,6 @@ class Screen:
             return image(figure)
         self.unrendered.append(figure)
         return NO_IMAGE
-
-    def _show_table(self, frame: Any) -> None:
-        self._console.display(lambda: _table(frame))
 
 
 def _is(value: object, module: str, name: str) -> bool:

@@ -7,6 +7,7 @@ import warnings
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from grader.core.learner.magics import CELL_MARK, translate
 
@@ -36,12 +37,22 @@ def cell_starts(lines: list[str]) -> list[int]:
     return [0, *(index for index, line in enumerate(lines) if index and CELL_MARK.match(line))]
 
 
+def cell_ranges(lines: list[str]) -> list[tuple[int, int]]:
+    """Where each cell starts and ends, as a slice of `lines`."""
+    return list(pairwise([*cell_starts(lines), len(lines)]))
+
+
+def ends_in_semicolon(line: str) -> bool:
+    """A notebook does not show the value of an expression that does."""
+    return line.split("#")[0].rstrip().endswith(";")
+
+
 @lru_cache(maxsize=1)
 def statements(code: str) -> tuple[Statement, ...]:
     lines = lines_of(code)
     starts = cell_starts(lines)
     found: list[Statement] = []
-    for cell, (start, end) in enumerate(zip(starts, [*starts[1:], len(lines)], strict=True)):
+    for cell, (start, end) in enumerate(cell_ranges(lines)):
         nodes, error = _readable_part(_aligned(lines[start:end]), start)
         found += [_statement(node, cell) for node in nodes]
         if error:

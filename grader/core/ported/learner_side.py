@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.core.learner.magics import translate
+from grader.core.learner.source import ends_in_semicolon
 
 # These warnings depend on a library's version, so unlike other stderr text they fail no cell.
 _DEPRECATION = re.compile(r"(Deprecation|Future)Warning: ")
@@ -87,10 +88,9 @@ def split_off_result(code: str) -> tuple[list[ast.stmt], ast.expr | None]:
     lines = translate(code)[0]
     body = ast.parse("\n".join(lines)).body
     match body:
-        case [*statements, ast.Expr(value=last, end_lineno=int(line))] if not (
-            lines[line - 1].split("#")[0].rstrip().endswith(";")
-        ):
-            return statements, last
+        case [*statements, ast.Expr(value=last, end_lineno=int(line))]:
+            if not ends_in_semicolon(lines[line - 1]):
+                return statements, last
     return body, None
 
 

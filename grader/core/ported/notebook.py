@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from grader.core.checker.asserts import FailedAssertion
 from grader.core.checker.grading import Grading, Instrument, Observer, current
+from grader.core.checker.judging import WRONG_RESULT
 from grader.core.checker.student import Run
 from grader.core.learner.stand_ins import testing_modules
 from grader.core.ported import learner_side, results
@@ -202,7 +203,7 @@ class _Replay:
             results.compare_output(test.code, printed.getvalue() + shown, test.expect)
         if nbgrader:
             if complaint := errors.heard or self._run.build(learner_side.heard):
-                raise Fail(results.wrong(), values=f"stderr: {complaint}"[:1000])
+                raise Fail(WRONG_RESULT, values=f"stderr: {complaint}"[:1000])
             results.give_credit(shown, test.out_of)
 
     def _explained(self, error: BaseException) -> BaseException:
@@ -217,7 +218,7 @@ class _Replay:
             return error
         if isinstance(error, NameError) and (name := re.match(r"name '(\w+)'", str(error))):
             return self._run.why_unset(name[1], defined=False)
-        return Fail(results.wrong(), values=f"{type(error).__name__}: {error}".strip()[:2000])
+        return Fail(WRONG_RESULT, values=f"{type(error).__name__}: {error}".strip()[:2000])
 
 
 @contextmanager

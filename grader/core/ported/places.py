@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from grader.core.learner.magics import CELL_MARK, HOOKS
-from grader.core.learner.source import cell_starts
+from grader.core.learner.source import cell_ranges, cell_starts
 
 BEGIN_TEST, END_TEST, TEST = "# BEGIN TEST", "# END TEST", "# TEST"
 """How a starter marks a test's code, or only its place."""
@@ -30,8 +30,7 @@ def lay_out(
 ) -> Layout:
     """`copies` holds the code that learners were given for a place. The last mark of one wins."""
     lines = list(program)
-    starts = cell_starts(lines)
-    cells = list(zip(starts, [*starts[1:], len(lines)], strict=True))
+    cells = cell_ranges(lines)
     named = {
         lines[start].removeprefix(NBGRADER_CELL).strip(): (start, end)
         for start, end in cells

@@ -2,15 +2,11 @@
 
 import re
 
-from grader.core.protocol.messages import Message, say
+from grader.core.checker.judging import WRONG_RESULT
 from grader.core.verdicts import Fail
 
 _NUMPY_SCALAR = re.compile(r"np\.(?:(True|False)_|(?:u?int|float|str_)\d*\(([^()]*)\))")
 _INTEGER_WIDTH = re.compile(r",\s+dtype=int(?:32|64)|(?<=\bint)(?:32|64)\b")
-
-
-def wrong() -> Message:
-    return say("The result is not what this check expects.")
 
 
 def compare_output(code: str, got: str, expected: str) -> None:
@@ -18,7 +14,7 @@ def compare_output(code: str, got: str, expected: str) -> None:
     pair = _plain(got), _plain(expected)
     if pair[0] != pair[1] and pair not in (("True", "1"), ("False", "0")):
         values = f"{code.strip()}\nExpected: {expected.strip()}\nGot: {got.strip()[:1000]}"
-        raise Fail(wrong(), values=values)
+        raise Fail(WRONG_RESULT, values=values)
 
 
 def give_credit(shown: str, points: float) -> None:
@@ -28,7 +24,7 @@ def give_credit(shown: str, points: float) -> None:
     except ValueError:
         return
     if 0 <= earned < points:
-        verdict = Fail(wrong(), values=f"{earned:g} / {points:g}")
+        verdict = Fail(WRONG_RESULT, values=f"{earned:g} / {points:g}")
         verdict.share = earned / points
         raise verdict
 

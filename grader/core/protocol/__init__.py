@@ -1,6 +1,7 @@
 """The JSON that crosses between a host and the core. `site/host/protocol.ts` is made from it."""
 
-from typing import Literal, NotRequired, Protocol, TypedDict
+from collections.abc import Callable
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from grader.core.protocol.aborts import Abort, Checkpoint
 from grader.core.protocol.messages import Message
@@ -152,17 +153,12 @@ Request = RunRequest | CompleteRequest | CheckRequest
 Event = Output | Checkpoint
 
 
-class Host(Protocol):
+class Host(NamedTuple):
     """What the embedding page or sandbox gives the core."""
 
-    isolated: bool
-    """Whether learner code runs in another interpreter, reached through `exchange`."""
-
-    def emit(self, event: str) -> None:
-        """Pass on one Event, as JSON. It goes out at once, even if the interpreter then hangs."""
-
-    def exchange(self, message: bytes) -> bytes:
-        """Call `grader.core.entry.serve` in the learner's interpreter and wait for its answer."""
-
-    def alarm(self, seconds: float) -> None:
-        """Raise KeyboardInterrupt here after this much work, and again until it is set to 0."""
+    emit: Callable[[str], None]
+    """Pass on one Event, as JSON. It goes out at once, even if the interpreter then hangs."""
+    alarm: Callable[[float], None]
+    """Raise KeyboardInterrupt after this many seconds of work, and again until it is set to 0."""
+    exchange: Callable[[bytes], bytes] | None = None
+    """Call `learner.service.serve` in the learner's interpreter, if that is not this one."""

@@ -1,51 +1,44 @@
 """The one function by which a worker's JavaScript calls Python. It takes and returns bytes."""
 
-import importlib
 import json
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from pyodide.ffi import to_js
 
+from grader.core.protocol import Host
 
-class WorkerHost:
-    """A `protocol.Host`. It drops `ask` between calls, as a snapshot cannot hold JavaScript."""
-
-    isolated = False
-    ask: Any = None
-
-    def emit(self, event: str) -> None:
-        self.ask("emit", event)
-
-    def exchange(self, message: bytes) -> bytes:
-        return bytes(self.ask("exchange", to_js(message)).to_bytes())
-
-    def alarm(self, seconds: float) -> None:
-        self.ask("alarm", seconds)
-
-
-_host = WorkerHost()
+_host: Host | None = None
+"""Set only during a call, as a snapshot cannot hold JavaScript objects."""
 
 
 def enter(name: str, payload: Any, isolated: bool, ask: Any) -> object:
-    _host.ask, _host.isolated = ask, isolated
+    global _host
+
+    def exchange(message: bytes) -> bytes:
+        return bytes(ask("exchange", to_js(message)).to_bytes())
+
+    _host = Host(partial(ask, "emit"), partial(ask, "alarm"), exchange if isolated else None)
     try:
-        return to_js(_call(name, payload.to_bytes()))
+        return to_js(_call(name, payload.to_bytes(), _host))
     finally:
-        _host.alarm(0)
-        _host.ask = None
+        ask("alarm", 0)
+        _host = None
 
 
-def _call(name: str, payload: bytes) -> bytes:
+def _call(name: str, payload: bytes, host: Host) -> bytes:
     if name == "compile_bytecode":
-        compiler = importlib.import_module("grader.runtime.guest.bytecode")
+        compiler = import_module("grader.runtime.guest.bytecode")
         return json.dumps(compiler.compile_all(json.loads(payload))).encode()
     if name == "warm_up":
-        warm_up = importlib.import_module("grader.runtime.guest.warm_up").warm_up
-        warm_up(_host, **json.loads(payload))
+        import_module("grader.runtime.guest.warm_up").warm_up(**json.loads(payload))
         return b""
 
+    # Not at the top: pytest is absent while bytecode is compiled.
     from grader.core import entry
+    from grader.core.learner import service
 
     if name == "serve":
-        return entry.serve(payload, _host)
-    return entry.handle(payload.decode(), _host).encode()
+        return service.serve(payload, host)
+    return entry.handle(payload.decode(), host).encode()

@@ -11,8 +11,7 @@ import sys
 import warnings
 
 from grader import core
-from grader.core import entry
-from grader.core.protocol import Host
+from grader.core.warm import rehearse
 from grader.runtime.guest.deferral import deferring_scipy
 
 _SKLEARN = """compose datasets dummy ensemble impute linear_model metrics model_selection
@@ -73,7 +72,7 @@ def _matplotlib() -> None:
 _EXERCISES = {"numpy": _numpy, "pandas": _pandas, "sklearn": _sklearn, "matplotlib": _matplotlib}
 
 
-def warm_up(host: Host, imports: list[str], lean: bool) -> None:
+def warm_up(imports: list[str], lean: bool) -> None:
     if "sklearn" in imports:
         with deferring_scipy() if lean else contextlib.nullcontext():
             for name in _SKLEARN.split():
@@ -84,7 +83,8 @@ def warm_up(host: Host, imports: list[str], lean: bool) -> None:
         for name, exercise in _EXERCISES.items():
             if name in sys.modules:
                 exercise()
-    entry.warm_up(host)
+    importlib.import_module("grader.core.entry")
+    rehearse()
     linecache.clearcache()
     # A restored interpreter may have more packages than this one, and `grader.core.ported`.
     for folder in (site.getsitepackages()[0], *core.__path__):
