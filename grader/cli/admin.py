@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import exists, select
 
-from grader.cli.data import add_data_arguments
+from grader.cli.options import add_data_arguments
 from grader.server import accounts
 from grader.server.storage.backup import back_up, restore
 from grader.server.storage.database import Database

@@ -3,18 +3,9 @@
 import argparse
 from pathlib import Path
 
-from grader.cli.data import web_address
-
-
-def add_course_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "course",
-        metavar="COURSE",
-        nargs="?",
-        type=Path,
-        default=Path("labs"),
-        help="a folder of labs, or one lab (default: labs)",
-    )
+from grader.cli.options import add_course_argument, web_address
+from grader.publish.verify_solution import build_course
+from grader.runtime.sandbox import Sandbox
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,9 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grader.publish.verify_solution import build_course
-    from grader.runtime.sandbox import Sandbox
-
     with Sandbox() as sandbox:
         count = len(build_course(args.course, args.output, sandbox, args.server).labs)
     print(f"Built {count} lab{'' if count == 1 else 's'} in {args.output}")

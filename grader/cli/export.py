@@ -38,7 +38,7 @@ def _notebook(lab: Lab, args: argparse.Namespace) -> None:
         raise UserError(f"{lab.slug} is in {', '.join(lab.lessons)}, but not in {args.language}.")
     output = args.output or Path(".".join(filter(None, [lab.slug, args.language, "ipynb"])))
     content = starter_notebook(lab, args.language)
-    # It could be a master, or a starter that someone has worked in.
+    # The file could be the author's own lab.ipynb, or a starter that someone has worked in.
     if output.exists() and output.read_bytes() != content:
         raise UserError(f"{output} already exists. Remove it, or name another file with -o.")
     write_whole(output, content)

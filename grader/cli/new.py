@@ -4,6 +4,8 @@ import argparse
 import shlex
 from pathlib import Path
 
+from grader.course.scaffold import is_in_course, new_course, new_lab
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -18,8 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grader.course.scaffold import is_in_course, new_course, new_lab
-
     folder: Path = args.folder
     if args.lab or is_in_course(folder):
         lab = new_lab(folder)

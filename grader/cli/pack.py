@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from grader.cli.build import add_course_argument
+from grader.cli.options import add_course_argument
 from grader.course.load import load_course
 from grader.errors import UserError
 from grader.files import write_whole

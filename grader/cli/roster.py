@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from grader.cli.data import add_data_arguments, web_address
+from grader.cli.options import add_data_arguments, web_address
 from grader.marking.lms.roster import read_roster
 from grader.marking.sheets import csv_text
 from grader.server.accounts import enrol

@@ -5,7 +5,8 @@ import signal
 import sys
 import time
 
-from grader.cli.build import add_course_argument
+from grader.cli.options import add_course_argument
+from grader.publish.preview import Preview
 
 DEFAULT_PORT = 8000
 
@@ -21,9 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grader.publish.preview import Preview
-
-    # Leave as Ctrl+C does, so that the preview's folder is removed.
+    # Treat SIGTERM as Ctrl+C, so that the preview's folder is removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     ports = (DEFAULT_PORT, 0) if args.port is None else (args.port,)
     with Preview(args.course, ports) as preview:

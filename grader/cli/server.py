@@ -4,9 +4,8 @@ import argparse
 import signal
 from urllib.parse import urlsplit
 
-from grader.cli.build import add_course_argument
-from grader.cli.data import add_data_arguments, web_address
 from grader.cli.grade import add_worker_arguments
+from grader.cli.options import add_course_argument, add_data_arguments, web_address
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,7 +3,10 @@
 import argparse
 import textwrap
 
-from grader.cli.build import add_course_argument
+from grader.cli.options import add_course_argument
+from grader.course.load import load_course
+from grader.publish.verify import verify
+from grader.runtime.sandbox import Sandbox
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,10 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grader.course.load import load_course
-    from grader.publish.verify import verify
-    from grader.runtime.sandbox import Sandbox
-
     course = load_course(args.course, pin_wheels=True)
     problems = notes = 0
     with Sandbox() as sandbox:

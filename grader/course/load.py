@@ -83,7 +83,7 @@ def load_course(folder: Path, *, pin_wheels: bool = False) -> Course:
 def _existing(folder: Path) -> Path:
     if not folder.is_dir():
         raise UserError(f"{folder} is not a folder.")
-    # Not resolve(): a linked lab goes by the link's name.
+    # Not resolve(): a lab reached through a symbolic link takes the link's name.
     return Path(os.path.abspath(folder))  # noqa: PTH100
 
 

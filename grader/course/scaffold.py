@@ -29,7 +29,7 @@ def is_in_course(folder: Path) -> bool:
 
 def new_lab(folder: Path) -> Path:
     require_empty(folder)
-    # Not copytree: an installed package may be read-only, and it would copy that too.
+    # Not copytree: an installed package may be read-only, and copytree keeps permissions.
     for file in _EXAMPLE.rglob("*"):
         if file.suffix in (".md", ".py"):
             target = folder / file.relative_to(_EXAMPLE)

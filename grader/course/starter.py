@@ -66,7 +66,7 @@ def find_regions(source: Source) -> list[Region]:
 
 
 def derive_starter(source: Source, regions: list[Region], tree: ast.Module) -> str:
-    """Drop each region, and uncomment the STARTER lines, which take its place if they follow it."""
+    """Replace each region by the STARTER lines that follow it, or else by a placeholder."""
     lines = source.lines
     statements = {node.lineno for node in ast.walk(tree) if isinstance(node, ast.stmt)}
     starter = []
@@ -126,7 +126,7 @@ def _resembles_marker(comment: str) -> bool:
         return False
     if words[0].isupper() and _near(words[0], "solution"):  # as in Otter's `x = 1  # SOLUTION`
         return True
-    if len(words) > 4 and not words[0].isupper():  # a sentence, unless it opens as a marker does
+    if len(words) > 4 and not words[0].isupper():  # in a sentence, judge only how it begins
         words = words[:2]
     if len(words) <= 2 and get_close_matches(
         "".join(words).lower(), ("beginsolution", "endsolution"), cutoff=0.88

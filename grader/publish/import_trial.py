@@ -16,11 +16,11 @@ class Trial:
     points: float
     beside: list[str]  # the checks whose code runs on the learner's side
     failures: dict[str, str]  # why the solution fails a check, by its name
-    error: ProgramError | None  # the solution's first
+    error: ProgramError | None  # the first that the solution raises
 
 
 def write_and_try(imported: ImportedLab, folder: Path, sandbox: Sandbox) -> Trial:
-    """A test moves to the learner's side only if the solution cannot pass it otherwise."""
+    """A test runs in the learner's interpreter only if the solution fails it in the checker's."""
     tests = imported.assignment.tests
 
     def attempt(beside: Iterable[ImportedTest]) -> Trial:
@@ -45,13 +45,13 @@ def write_and_try(imported: ImportedLab, folder: Path, sandbox: Sandbox) -> Tria
     best = attempt([test for test in tests if test.beside])
     if not best.failures:
         return best
-    # One failure can cause the next, so only those that the learner's side mends move, in turn.
+    # One failure can cause the next, so move one test at a time, and only if moving helps it.
     hopeless = attempt(tests).failures
     tried = set(best.beside)
     order = [test.check for test in tests]
     while waiting := [n for n in order if n in best.failures and n not in hopeless.keys() | tried]:
         tried.add(waiting[0])
         best = attempt(moved(best, waiting[:1]))
-    if best.failures.keys() - hopeless.keys():  # They need an object that an earlier test made.
+    if best.failures.keys() - hopeless.keys():  # These need an earlier test's objects.
         return attempt(tests)
     return attempt(moved(best, []))

@@ -116,7 +116,7 @@ class _Handler(SimpleHTTPRequestHandler):
         preview = self.preview
         path = urlsplit(self.path).path
         if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
-            # Another site could otherwise point its own name here, and read a draft.
+            # Otherwise another site could read the preview by DNS rebinding.
             self.send_error(HTTPStatus.FORBIDDEN, f"Open {preview.address}")
             return None
         if self.headers.get("Service-Worker"):

@@ -23,7 +23,7 @@ def is_litter(name: str) -> bool:
 
 
 def portable(name: str) -> str:
-    """macOS spells accented file names differently from other systems."""
+    """Normalise a file name, since macOS encodes accents differently from other systems."""
     return unicodedata.normalize("NFC", name)
 
 
@@ -72,7 +72,7 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in entries(folder):
         if not path.is_dir():
             yield path
-        elif path.resolve() not in above:  # a link may lead back up
+        elif path.resolve() not in above:  # a link to a parent would loop for ever
             yield from walk(path, (*above, folder.resolve()))
 
 

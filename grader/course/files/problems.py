@@ -11,7 +11,7 @@ from grader.errors import UserError
 
 @dataclass(frozen=True)
 class Problem:
-    """All but `detail` may be shown in a browser, so only `detail` may quote a solution."""
+    """Only `detail` may quote a solution, because the preview shows the rest in a browser."""
 
     file: Path
     line: int | None

@@ -51,8 +51,8 @@ S = TypeVar("S", bound=Settings)
 @dataclass(frozen=True)
 class Document(Generic[S]):
     settings: S
-    lines: dict[str, int]  # where each setting stands
-    body: Source  # with the front matter blanked, so that line numbers hold
+    lines: dict[str, int]  # the line of each setting
+    body: Source  # with the front matter blanked, so that line numbers stay the same
 
 
 def read_document(source: Source, kind: type[S]) -> Document[S]:
@@ -69,8 +69,8 @@ def read_document(source: Source, kind: type[S]) -> Document[S]:
 
 
 def _read_yaml(source: Source, text: str, first_line: int) -> tuple[dict[str, Any], dict[str, int]]:
-    # The base loader keeps every value as text, so `language: no` and `title: 1984` mean what
-    # they say.
+    # The base loader keeps every value as text, so `language: no` is not False and
+    # `title: 1984` is not a number.
     try:
         root = yaml.compose(text, yaml.BaseLoader)
         values = yaml.load(text, yaml.BaseLoader)

@@ -1,4 +1,4 @@
-"""An author's text, with the way back from any line to the file that they must edit."""
+"""An author's text, which reports a problem at the file, cell and line where it was written."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""An assignment as both tools' readers give it."""
+"""An assignment, in the form that the nbgrader reader and the Otter reader both produce."""
 
 import re
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class CodePart:
 
 @dataclass(frozen=True)
 class Place:
-    """Where tests run. Learners see `code` there."""
+    """A point in the program at which tests run. Learners see `code` there."""
 
     name: str
     cell: Cell
@@ -59,8 +59,8 @@ class ImportedTest:
     number: int = 1
     expect: str | None = None  # what it must print, if that is compared
     advice: str = ""
-    beside: bool = False  # runs on the learner's side
-    check: str = ""  # its name in the lab
+    beside: bool = False  # runs in the learner's interpreter, not the checker's
+    check: str = ""  # the name of the check that it becomes
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Assignment:
     read_only: dict[str, str] = field(default_factory=dict)  # code, by the cell's id
     seed: int | None = None
     seed_variable: str = ""
-    files: list[str] | None = None  # those that learners were given, if the master lists them
+    files: list[str] | None = None  # those that learners were given, if the notebook lists them
 
 
 def answer_id(grade_id: str) -> str:
@@ -81,6 +81,6 @@ def answer_id(grade_id: str) -> str:
 
 
 def indent_of(lines: list[str]) -> str:
-    """That of the first line of code."""
+    """The indentation of the first line that is not blank or a comment."""
     first = next((line for line in lines if line.strip()[:1] not in ("", "#")), "".join(lines[:1]))
     return first.removesuffix(first.lstrip())

@@ -34,7 +34,7 @@ def test_the_program_runs(program):
 
 
 def prepare_tests(assignment: Assignment) -> None:
-    """Name each test, and mark those that copies of the program's values would mislead."""
+    """Name each test. One that uses `is` or id() needs the real objects, so it runs `beside`."""
     taken = {"test_the_program_runs"}
     for test in assignment.tests:
         own = assignment.tool == "otter" and str(test.number)
@@ -107,7 +107,7 @@ def _call(function: str, *arguments: object, **options: object) -> str:
 
 
 def _literal(value: object, block: bool = False) -> str:
-    """Code is kept readable, as a `block` with a line break at each end."""
+    """A Python literal. With `block`, code of several lines is triple-quoted, to stay readable."""
     if isinstance(value, list):
         return f"[{', '.join(map(_literal, value))}]"
     if not isinstance(value, str):

@@ -27,7 +27,7 @@ from grader.course.programs import imported_packages
 from grader.errors import UserError
 from grader.files import write_whole
 
-# Both tools give a cell at least this long, and a lab's limit is for all between two tests.
+# nbgrader and Otter limit each cell. A lab's limit covers all the cells between two tests.
 _SECONDS = 60
 # pandas draws with matplotlib, which the notebook need not import.
 _DRAWS = re.compile(r"%matplotlib|\.(plot|hist|boxplot)\b")
@@ -100,7 +100,7 @@ class _Writer:
         return {name: text + "\n" for name, text in texts.items() if text}
 
     def _add_code(self, part: CodePart | Place) -> None:
-        """The page has the lesson and the code side by side, so each points to the other."""
+        """An answer gets a `# Step N` comment, and the lesson gets a line that points to it."""
         if not (text := program_cell(self._notebook, part)).strip():
             return
         answer = part.parts if isinstance(part, CodePart) and part.is_answer else []

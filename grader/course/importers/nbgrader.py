@@ -120,7 +120,7 @@ class _Reader:
             )
 
     def _split(self, cell: Cell, allowed: str | None) -> list[str | SecretBlock]:
-        """A region's `starter` holds its opening marker, whose indent an empty one needs."""
+        """Each block's `starter` is its opening marker, which gives an empty block its indent."""
         parts: list[str | SecretBlock] = []
         region = None
         for number, line in enumerate(cell.lines, 1):
@@ -171,7 +171,7 @@ class _Reader:
 
 def _markers(notebook: Path) -> dict[tuple[str, str], str]:
     settings = dict(_settings(notebook))
-    # The misspelling is nbgrader's.
+    # nbgrader itself spells it "delimeter".
     return {
         (kind, edge): settings.get(f"{edge}_{setting}_delimeter", f"{edge.upper()} {words}")
         for kind, (words, setting) in _REGIONS.items()
@@ -180,7 +180,7 @@ def _markers(notebook: Path) -> dict[tuple[str, str], str]:
 
 
 def _settings(notebook: Path) -> Iterator[tuple[str, str]]:
-    """The course's settings that are plain text. The file is read, never run."""
+    """The string settings in nbgrader_config.py, which is parsed and never run."""
     for folder in reversed(notebook.absolute().parents[:3]):
         with suppress(OSError, SyntaxError, ValueError):
             for node in ast.walk(ast.parse((folder / "nbgrader_config.py").read_bytes())):

@@ -68,8 +68,6 @@ class _Settings(BaseModel):
 
 @dataclass
 class _OpenQuestion:
-    """A question that has begun."""
-
     cell: Cell
     settings: _Question
     first_part: int
@@ -194,7 +192,7 @@ class _Reader:
             own = assignment.parts[question.first_part :]
             assignment.parts.append(
                 WrittenPart(
-                    # Students' copies mark where these begin and end, but do not name them.
+                    # Numbered, since a student's copy does not give a question's name.
                     f"question-{self._exported}",
                     settings.name,
                     settings.points if isinstance(settings.points, float) else 0,
@@ -207,7 +205,7 @@ class _Reader:
                 self._notebook.note(question.cell, f"{settings.name} has no points, so it gets 0.")
 
     def _withhold_unmarked(self, answers: list[CodePart]) -> None:
-        """Otter would publish these, though nothing else in the block can be the answer."""
+        """If no line of a solution block is marked, hide them all. Otter would publish them."""
         if not any(_has_secret(answer.parts) for answer in answers):
             for answer in answers:
                 lines = [part for part in answer.parts if isinstance(part, str)]

@@ -14,7 +14,7 @@ from grader.course.programs import parse_program
 from grader.course.starter import looks_like_marker
 
 _TEST_NOTICE = "# Check runs its own copy of this test, so changes to it do not count."
-# Its state, such as the present figure, belongs to the program's side.
+# Tests must use the program's matplotlib, which has the current figure, and not their own.
 _STATEFUL = "matplotlib"
 
 

@@ -5,7 +5,7 @@ import re
 from functools import cache
 from xml.etree.ElementTree import tostring
 
-# The content security policy forbids the first, and maths has no need of the second.
+# The content security policy forbids inline styles, and maths needs no links.
 _DROPPED_ATTRIBUTES = ("style", "href")
 
 
@@ -17,7 +17,7 @@ class BadMaths(Exception):
 def to_mathml(latex: str, *, block: bool) -> str:
     from latex2mathml.converter import convert_to_element  # slow to import
 
-    # The library knows this layout only under its other name.
+    # latex2mathml has no `aligned`, and its `align*` gives the same layout.
     latex = latex.replace("{aligned}", "{align*}")
     try:
         root = convert_to_element(latex, display="block" if block else "inline")

@@ -1,4 +1,4 @@
-"""Splits a lesson at its headings, and reads the `{#id word key=value}` marks on them."""
+"""Splits a lesson at its headings, and reads the `{#id word key=value}` attributes on them."""
 
 import re
 from collections.abc import Sequence
@@ -20,9 +20,9 @@ class Attributes:
 
 @dataclass(frozen=True)
 class Chapter:
-    """A heading and all that stands under it."""
+    """A heading and the blocks below it, up to the next heading of its level."""
 
-    heading: str  # Markdown, without the marks
+    heading: str  # Markdown, without the attributes
     attributes: Attributes
     line: int
     nodes: list[Node]

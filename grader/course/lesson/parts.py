@@ -36,7 +36,7 @@ def is_example(node: Node) -> bool:
 class PartReader:
     renderer: Renderer
     check_ids: Collection[str] | None  # None if they are not known, as when checks.py is broken
-    translated: bool  # then ids and answer keys may be left out
+    translated: bool  # a translation may leave out ids and answer keys
     example_lines: dict[str, int] = field(default_factory=dict)
     question_ids: set[str] = field(default_factory=set)
 
@@ -79,7 +79,7 @@ class PartReader:
         )
 
     def items(self, nodes: list[Node]) -> Iterator[tuple[Markup, tuple[str, ...]]]:
-        """Each item of a list, with the checks that its `{test_name}` mark names."""
+        """Each item of a list, with the checks that its `{test_name}` attribute names."""
         for node in nodes:
             if node.type not in _LISTS:
                 fix = "Begin it with `- `, or indent it under the item that it belongs to."
@@ -161,7 +161,7 @@ class PartReader:
         return self.renderer.inline(_first_text(item), line_of(item))
 
     def _question_id(self, entry: Chapter) -> str:
-        # An id made from the wording or the position would move answers that are already saved.
+        # An id made from the wording or the position would change, and orphan saved answers.
         name = entry.attributes.id
         if name in self.question_ids:
             self.report(entry.line, f"Two questions have the id {name}.", "Rename one.")

@@ -17,7 +17,7 @@ from grader.course.starter import mentions_marker
 
 PASS_SHARE = 3 / 5
 
-# The parts with a meaning of their own. A heading gives one by its id or by one of these titles.
+# The special `##` parts. A heading starts one if it has that {#id} or one of those titles.
 PARTS = {
     "summary": ("in 60 seconds",),
     "task": ("your task", "task"),
@@ -50,7 +50,7 @@ def read_lesson(
     pass_mark: int | None = None,
     original: ParsedLesson | None = None,
 ) -> ParsedLesson | None:
-    """A translation's headings mean what those of `original` do, in the same order."""
+    """A translation's headings take the anchors of those in `original`, in order."""
     source = renderer.source
     _refuse_solutions(source)
     title, nodes = take_title(renderer, title)

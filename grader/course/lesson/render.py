@@ -113,7 +113,7 @@ class Renderer:
         return self._render(tokens)
 
     def markdown(self, nodes: Iterable[Node]) -> str:
-        """Blocks that have been rendered, in the plain Markdown that a notebook shows."""
+        """Blocks as plain Markdown for a notebook. Render them first, to collect their images."""
         lines = self.source.lines
         blocks = []
         for node in nodes:
@@ -145,7 +145,7 @@ class Renderer:
             return ""
 
     def image(self, address: str) -> str:
-        """Take in an image, and return its address on the site."""
+        """Add an image to `images`, and return its address on the site."""
         name = unquote(address)
         suffix = PurePosixPath(name).suffix.lower()
         if suffix not in IMAGE_TYPES and not urlsplit(address).scheme:
@@ -277,7 +277,7 @@ class _Html(RendererHTML):
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"xhtmlOut": False}).enable(["table", "strikethrough"])
-    # Without spaces and digits at the edges, "$5 or $10" stays text.
+    # Maths may not begin or end at a space or a digit, so "$5 or $10" stays text.
     dollarmath_plugin(
         parser, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True
     )

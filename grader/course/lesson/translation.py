@@ -103,7 +103,7 @@ class Translation:
             self._report(anchor, problem, "Keep the questions in the same order.")
 
     def _with_code(self, markdown: str, sections: Sequence[Section]) -> str:
-        """Fill the empty example blocks."""
+        """Put the original's code into the example blocks that the translation left empty."""
         filled = [example for section in sections for example in _examples(section)]
         typed = [each for section in self.translated.lesson.sections for each in _examples(section)]
         codes = (new.code for new, old in zip(filled, typed, strict=True) if not old.code.strip())

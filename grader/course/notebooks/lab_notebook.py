@@ -62,7 +62,7 @@ def read_lab_notebook(path: Path, problems: list[Problem]) -> LabSources | None:
             fix = "Put `# BEGIN SOLUTION` and `# END SOLUTION` in it, or use `foldlab import`."
             problems.append(Problem(path, None, problem, fix, number))
         elif not cell.is_code:
-            # Jupyter names every pasted image "image.png", so the cell tells them apart.
+            # Jupyter names every pasted image "image.png", so add the cell's number.
             lesson.add(number, text.replace("(attachment:", f"(attachment:{number}-"))
         elif example := _EXAMPLE.match(text):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

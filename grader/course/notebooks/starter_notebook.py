@@ -57,7 +57,7 @@ def starter_notebook(lab: Lab, language: str | None = None) -> bytes:
 
 
 def holds_its_data(lab: Lab) -> bool:
-    """If not, learners need the lab's data folder as well as the notebook."""
+    """Whether the data fits in the notebook. If not, learners need the data folder too."""
     return len(_packed_data(lab)) <= MAX_PACKED_DATA
 
 
@@ -67,7 +67,7 @@ def _cells(program: str) -> Iterator[str]:
 
 
 def _set_up(lab: Lab) -> Iterator[str]:
-    """Cells that do nothing in the grader, which skips installs and has its own data in place."""
+    """Cells that install wheels and unpack data. In the grader they have no effect."""
     if wheels := sorted(lab.environment.wheels):
         yield "%pip install --quiet " + " ".join(f"{each.name}=={each.version}" for each in wheels)
     if lab.data:

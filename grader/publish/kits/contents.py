@@ -1,4 +1,4 @@
-"""What it takes to carry foldlab and a course to another machine."""
+"""The files that both kinds of kit hold: foldlab, its runtime and a course's sources."""
 
 import base64
 import hashlib

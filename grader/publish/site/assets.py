@@ -12,10 +12,10 @@ FOLDER = "assets"
 
 @dataclass(frozen=True)
 class Entry:
-    """A bundled script or style sheet. Paths here start at the site's root."""
+    """A bundled script or style sheet. Paths start at the site's root."""
 
     file: str
-    imports: tuple[str, ...]  # what it cannot start without
+    imports: tuple[str, ...]  # the files that it imports statically
 
 
 class Assets:

@@ -1,4 +1,4 @@
-"""Build a course's static site. Nothing is published but what this package names."""
+"""Build a course's static site. Only the files that this package writes are published."""
 
 import shutil
 from pathlib import Path

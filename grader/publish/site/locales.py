@@ -12,6 +12,7 @@ from typing import Literal
 import babel
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from grader.course.files.settings import LANGUAGE
 from grader.course.model import Course
 from grader.errors import UserError
 from grader.files import ASSETS
@@ -44,7 +45,7 @@ def load_locales(course: Course) -> dict[str, Locale]:
     """Every language that the site is built in, the course's own first."""
     locales = dict(_built_in())
     for path in sorted((course.folder / "locales").glob("[!.]*")):
-        if path.suffix != ".toml" or not re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*", path.stem):
+        if path.suffix != ".toml" or not re.fullmatch(LANGUAGE, path.stem):
             raise UserError(f"{path}: name it by its language code, such as es.toml or pt-BR.toml.")
         locales[path.stem] = _read(path, locales.get(path.stem) or _untranslated(path.stem))
     codes = [course.language, *sorted({*locales, *course.languages} - {course.language})]

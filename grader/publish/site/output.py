@@ -1,4 +1,4 @@
-"""Put a site in its folder, without harming the last one or anybody else's files."""
+"""Put a site in its folder, keeping the old site if the build fails, and any other files."""
 
 import contextlib
 import json

@@ -119,7 +119,7 @@ class Pages:
         root = "../" * folder.count("/") or "./"
 
         def page(locale: Locale, lab: Lab | None) -> str:
-            # Some hosts, an LMS's file store among them, serve no index for a folder.
+            # Some hosts, such as an LMS's file store, do not serve index.html for a folder.
             return quote(self._folder(locale, lab)) + "index.html"
 
         languages = [locale, *self._locales.values()]

@@ -1,9 +1,20 @@
-"""The options that the server's commands share."""
+"""The options that several commands share."""
 
 import argparse
 import os
 from pathlib import Path
 from urllib.parse import urlsplit
+
+
+def add_course_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "course",
+        metavar="COURSE",
+        nargs="?",
+        type=Path,
+        default=Path("labs"),
+        help="a folder of labs, or one lab (default: labs)",
+    )
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
