@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import closing
 from pathlib import Path
 
 from grader.errors import UserError
@@ -24,13 +25,9 @@ class Labs:
 
     def load(self) -> None:
         """Read the course again. If its solutions do not pass, grading goes on as it was."""
-        sandboxes = Sandboxes()
-        with self._loading:
-            try:
-                course = sandboxes.use(lambda box: build_course(self._folder, self.site, box, "./"))
-                schemes = {lab.slug: with_draw(scheme_of(lab), sandboxes) for lab in course.labs}
-            finally:
-                sandboxes.close()
+        with self._loading, closing(Sandboxes()) as sandboxes:
+            course = sandboxes.use(lambda box: build_course(self._folder, self.site, box, "./"))
+            schemes = {lab.slug: with_draw(scheme_of(lab), sandboxes) for lab in course.labs}
             for slug, scheme in schemes.items():
                 if slug.lower() in _RESERVED:
                     raise UserError(f"the server needs the name {slug}. Rename that lab's folder.")

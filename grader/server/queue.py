@@ -16,6 +16,8 @@ from sqlalchemy.exc import SQLAlchemyError
 from grader.core.checker.plan import error_report
 from grader.core.protocol import Report
 from grader.files import sha256
+from grader.marking.intake.person import Person
+from grader.marking.intake.submissions import Submission
 from grader.marking.policy.pick_file import PickedFile, read_file
 from grader.marking.policy.results import make_result
 from grader.marking.policy.scheme import Scheme
@@ -156,8 +158,9 @@ class GradingQueue:
         scheme, picked = running.scheme, running.picked
         with self._database.writing() as session:
             attempt = session.get_one(Attempt, attempt_id, with_for_update=True)
-            student = session.get_one(Account, attempt.account_id).login
-            result = make_result(scheme, student, picked, report, time=attempt.received_at)
+            person = Person(session.get_one(Account, attempt.account_id).login)
+            submission = Submission(person, attempt.file_name, (), attempt.received_at)
+            result = make_result(scheme, submission, picked, report)
             if attempt.status == QUEUED:
                 attempt.uses_allowance = result["status"] == "graded"
             attempt.turn, attempt.scheme = None, marking_hash(scheme)

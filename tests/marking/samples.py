@@ -6,6 +6,9 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from grader.marking.intake.person import Person
+from grader.marking.intake.submissions import Submission
+
 LAB = Path(__file__).parent / "averages"
 
 MEAN = "def mean(values):\n    return sum(values) / len(values)\n"
@@ -29,6 +32,10 @@ def lab_that_can_hold(folder, file="checks.py"):
     lab = shutil.copytree(LAB, folder / "averages")
     (lab / file).write_text((lab / file).read_text() + UNDECIDED_CHECK)
     return lab
+
+
+def submission(student, **facts):
+    return Submission(Person(student), "lab.ipynb", (), **facts)
 
 
 def code_cell(source, **fields):

@@ -8,7 +8,7 @@ from grader.marking.policy.grades import with_grade
 from grader.marking.policy.pick_file import read_file
 from grader.marking.policy.results import make_result
 from grader.marking.reports.marks_csv import MarksSheet
-from tests.marking.samples import RIGHT, answer_cell, notebook
+from tests.marking.samples import RIGHT, answer_cell, notebook, submission
 
 DUE = Terms(datetime(2031, 3, 4, 17, tzinfo=UTC), 25)
 HEADER = "student,item,points,reason\n"
@@ -18,8 +18,8 @@ def result_for(scheme, answer="", student="007", **facts):
     """Five of the six points from the checks."""
     checks = [check.result("failed" if check.points == 1 else "passed") for check in scheme.plan]
     report = {"status": "graded", "score": 5, "checks": checks, "detail": "", "error": None}
-    choice = read_file("lab.ipynb", notebook(RIGHT, answer_cell("when", answer)).encode())
-    return make_result(scheme, student, choice, {**report, "review": []}, **facts)
+    picked = read_file("lab.ipynb", notebook(RIGHT, answer_cell("when", answer)).encode())
+    return make_result(scheme, submission(student, **facts), picked, {**report, "review": []})
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def grade(scheme, tmp_path):
         ({"time": datetime(2031, 3, 4, 17, 1)}, 1, 3),
         ({"time": datetime.fromisoformat("2031-03-05 10:00-08:00")}, 2, 1),
         ({"time": datetime(2031, 4, 4)}, 31, 0),
-        ({"marked_late": True}, 1, 3),
+        ({"late": True}, 1, 3),
     ],
 )
 def test_each_day_begun_costs_a_share_of_the_labs_points(scheme, grade, facts, days, points):
@@ -66,13 +66,13 @@ def test_each_day_begun_costs_a_share_of_the_labs_points(scheme, grade, facts, d
     ],
 )
 def test_staff_marks(scheme, grade, sheet, points):
-    result = result_for(scheme, "With outliers.", marked_late=True)
+    result = result_for(scheme, "With outliers.", late=True)
     assert grade(result, sheet)["points"] == points
     assert grade(result)["points"] == points  # with the rows that were added
 
 
 def test_a_total_grades_a_file_that_could_not_be_read(scheme, grade):
-    result = make_result(scheme, "007", read_file("lab.py", b""), None)
+    result = make_result(scheme, submission("007"), read_file("lab.py", b""), None)
     assert grade(result)["points"] is None
     assert grade(result, HEADER + "007,total,4,shown in person")["points"] == 4
 

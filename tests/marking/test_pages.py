@@ -7,11 +7,11 @@ from grader.marking.policy.scheme import scheme_of
 from grader.marking.reports.class_report import ClassReport
 from grader.marking.reports.feedback import feedback_page
 from grader.marking.reports.pages import message_html, page_name
-from tests.marking.samples import RIGHT
+from tests.marking.samples import RIGHT, submission
 
 
 def graded(scheme, student, code, report):
-    result = make_result(scheme, student, read_file("lab.py", code.encode()), report)
+    result = make_result(scheme, submission(student), read_file("lab.py", code.encode()), report)
     return with_grade(scheme, result, [], Terms())
 
 

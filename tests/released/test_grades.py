@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 
 from grader.cli.main import main
 from grader.course.load import load_lab
@@ -80,6 +80,23 @@ def test_every_row_of_the_servers_data_loads(session):
     }
     assert all(stored.values())
     assert_holds(loaded, stored)
+
+
+def test_a_new_database_has_the_same_schema(session, tmp_path):
+    def described(engine):
+        found = inspect(engine)
+        return [
+            {table: sorted(map(str, each)) for table, each in listing().items()}
+            for listing in (
+                found.get_multi_columns,
+                found.get_multi_foreign_keys,
+                found.get_multi_indexes,
+                found.get_multi_unique_constraints,
+            )
+        ], found.get_multi_pk_constraint()
+
+    with Database.open(tmp_path / "new") as new:
+        assert described(new.engine) == described(session.bind)
 
 
 def test_the_servers_data_gives_the_same_results_again(session):

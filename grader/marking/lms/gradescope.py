@@ -44,10 +44,11 @@ def grade(root: Path) -> str:
     scheme = _scheme(root)
     with Tree() as tree:
         files = tuple(files_of(tree.list(root / "submission")))
-        picked = pick_file(Submission(Person("student"), "submission", files), scheme)
+        submission = Submission(Person("student"), "submission", files)
+        picked = pick_file(submission, scheme)
     with closing(Sandboxes()) as sandboxes:
         report = sandboxes.check(scheme.job(picked.work.code)) if picked.work else None
-    result = with_grade(scheme, make_result(scheme, "student", picked, report), [], Terms())
+    result = with_grade(scheme, make_result(scheme, submission, picked, report), [], Terms())
     print(json.dumps(result, ensure_ascii=False, indent=1))
     if result["status"] == "grader_error":
         return result["detail"]

@@ -1,17 +1,17 @@
 """One student's entry in results.json."""
 
-from datetime import datetime
 from typing import Literal, TypedDict
 
 from grader.core.protocol import CheckResult, ProgramError, Report
 from grader.core.protocol.messages import english
 from grader.files import sha256
+from grader.marking.intake.submissions import Submission
 from grader.marking.intake.work import Work
 from grader.marking.policy.pick_file import PickedFile
 from grader.marking.policy.scheme import Scheme
 
 Status = Literal["graded", "unreadable", "grader_error"]
-AttentionKind = Literal[
+AttentionKind = Literal[  # site/reports/class.html has a heading for each
     "grader_error",
     "undecided",
     "unreadable",
@@ -76,23 +76,14 @@ class Result(TypedDict):
 
 
 def make_result(
-    scheme: Scheme,
-    student: str,
-    picked: PickedFile,
-    report: Report | None,
-    *,
-    name: str = "",
-    time: datetime | None = None,
-    marked_late: bool = False,
-    attempts: int = 1,
+    scheme: Scheme, submission: Submission, picked: PickedFile, report: Report | None
 ) -> Result:
     """`report` is None exactly when the file holds no work."""
-    work = picked.work
-    status: Status = report["status"] if report else "unreadable"
+    work, person, time = picked.work, submission.person, submission.time
     return {
-        "student": student,
-        "name": name or (work.typed_name if work else ""),
-        "status": status,
+        "student": person.student,
+        "name": person.name or (work.typed_name if work else ""),
+        "status": report["status"] if report else "unreadable",
         "score": report["score"] if report else None,
         "max_score": scheme.max_score,
         "checks": report["checks"] if report else [],
@@ -106,8 +97,8 @@ def make_result(
         ],
         "file": picked.path,
         "submitted_at": time.isoformat() if time else None,
-        "marked_late": marked_late,
-        "attempts": attempts,
+        "marked_late": submission.late,
+        "attempts": submission.attempts,
         "notes": list(picked.notes),
         "attention": _attention(scheme, picked, report),
         "hashes": {
@@ -140,9 +131,8 @@ def _attention(scheme: Scheme, picked: PickedFile, report: Report | None) -> lis
     elif report["status"] == "grader_error":
         found.append(("grader_error", report["detail"]))
     else:
-        if stopped := [
-            check["id"] for check in report["checks"] if check["outcome"] == "timed_out"
-        ]:
+        stopped = [check["id"] for check in report["checks"] if check["outcome"] == "timed_out"]
+        if stopped:
             found.append(("timed_out", f"Stopped at a limit in {', '.join(stopped)}."))
         found += [("method", english(message)) for message in report["review"]]
     if work := picked.work:

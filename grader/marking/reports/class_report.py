@@ -17,19 +17,6 @@ from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.pages import message_html, render
 from grader.marking.reports.similarity import Pair, SimilarityIndex
 
-_HEADINGS: dict[AttentionKind, str] = {
-    "grader_error": "Grader error",
-    "undecided": "Undecided checks, which hold the grade",
-    "unreadable": "Unreadable",
-    "timed_out": "Timed out",
-    "method": "Unclear method evidence",
-    "version": "Another version of the lab",
-    "files": "Which file counts",
-    "late": "Late by an unknown time",
-    "marks": "The marks sheet",
-    "match": "Roster and gradebook",
-}
-
 _EXAMPLES = 3
 _MISTAKES_SHOWN = 12
 _MAX_BARS = 21
@@ -72,9 +59,7 @@ class ClassReport:
         self.notes: list[str] = []
         self.unmarked = self.undecided = 0
         # kind -> text -> students, so that one broken check is one line and not hundreds
-        self._flags: dict[AttentionKind, dict[str, list[str]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._flags: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)
         self._mistakes: dict[tuple[str, str], Mistake] = {}
         self._overrides: list[tuple[str, str, float, str]] = []
@@ -142,9 +127,7 @@ class ClassReport:
             checks=[(check, self._outcomes[check.id]) for check in self.scheme.plan],
             quiz=self._quiz,
             mistakes=mistakes[:_MISTAKES_SHOWN],
-            concerns=[
-                (title, self._flags[k]) for k, title in _HEADINGS.items() if k in self._flags
-            ],
+            flags=self._flags,
             overrides=self._overrides,
         )
 

@@ -57,17 +57,10 @@ def write_outputs(
         for number, (submission, picked, checked) in enumerate(graded):
             person, row = submission.person, enrolled.get(number)
             roster_id = row.student if row else None
-            found = make_result(
-                scheme,
-                person.student,
-                picked,
-                checked,
-                name=(row.name if row else "") or person.name,
-                time=submission.time,
-                marked_late=submission.late,
-                attempts=submission.attempts,
-            )
-            if given.roster and not row:
+            found = make_result(scheme, submission, picked, checked)
+            if row:
+                found["name"] = row.name or found["name"]
+            elif given.roster:
                 text = "No one row of the roster is clearly theirs."
                 found["attention"].append({"kind": "match", "text": text})
             result = with_grade(scheme, found, sheet.marks_of(person.student), given.terms)

@@ -72,20 +72,14 @@ class Decisions:
     def extend(self, account: Account, due_at: datetime | None, extra: int, reason: str) -> None:
         if not reason:
             raise UserError("An extension needs a reason.")
-        self.session.merge(
-            Extension(
-                lab=self.scheme.lab, account_id=account.id, due_at=due_at, extra_attempts=extra
-            )
-        )
+        key = {"lab": self.scheme.lab, "account_id": account.id}
+        self.session.merge(Extension(**key, due_at=due_at, extra_attempts=extra))
         due = _time(due_at) if due_at else "as for the class"
         self._audit(f"Set an extension: due {due}, extra attempts: {extra}", account.login, reason)
 
     def _audit(self, action: str, student: str = "", reason: str = "") -> None:
-        self.session.add(
-            AuditEntry(
-                actor=self.actor, action=action, lab=self.scheme.lab, student=student, reason=reason
-            )
-        )
+        about = {"lab": self.scheme.lab, "student": student}
+        self.session.add(AuditEntry(**about, actor=self.actor, action=action, reason=reason))
 
 
 def _time(time: datetime | None) -> str:

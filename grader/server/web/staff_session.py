@@ -42,7 +42,7 @@ async def only_navigation(request: Request) -> None:
         raise Refusal(403, "cross_site", "That form did not come from the dashboard.")
 
 
-def _member(request: Request, service: TheService) -> StaffMember:
+def signed_in(request: Request, service: TheService) -> StaffMember:
     cookie = request.cookies.get(COOKIE, "")
     with service.database.reading() as session:
         account = accounts.session_holder(session, cookie)
@@ -53,7 +53,7 @@ def _member(request: Request, service: TheService) -> StaffMember:
     return member
 
 
-Staff = Annotated[StaffMember, Depends(_member)]
+Staff = Annotated[StaffMember, Depends(signed_in)]
 
 
 @dataclass(frozen=True)
