@@ -2,6 +2,7 @@
 
 import argparse
 import signal
+from dataclasses import fields
 from urllib.parse import urlsplit
 
 from grader.cli.grade import add_worker_arguments
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--allow-origin",
         type=_origin,
+        dest="origins",
         action="append",
         default=[],
         metavar="URL",
@@ -34,16 +36,7 @@ def run(args: argparse.Namespace) -> int:
             print(f"To sign in there: foldlab admin add-staff NAME --data {args.data}")
         print(f"Serving at {address} (Ctrl+C to stop)", flush=True)
 
-    settings = Settings(
-        course=args.course,
-        data=args.data,
-        host=args.host,
-        port=args.port,
-        database=args.database,
-        scheduler=args.scheduler,
-        jobs=args.jobs,
-        origins=args.allow_origin,
-    )
+    settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         serve(settings, announce)

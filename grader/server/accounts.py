@@ -68,15 +68,16 @@ def find(session: Session, role: str, login: str) -> Account:
     return account
 
 
-def revoke(session: Session, account: Account) -> None:
+def revoke(session: Session, account: Account, verb: str = "Revoked") -> None:
     """End the account's token and its sessions. Its work stays."""
     _remove_tokens(session, account)
-    _audit(session, account, "Revoked the token")
+    student = account.login if account.role == LEARNER else ""
+    action = f"{verb} the token of {account.role} {account.login}"
+    session.add(AuditEntry(actor=COMMAND_LINE, action=action, student=student))
 
 
 def replace_token(session: Session, account: Account) -> str:
-    _remove_tokens(session, account)
-    _audit(session, account, "Replaced the token")
+    revoke(session, account, "Replaced")
     return _new_token(session, account)
 
 
@@ -115,9 +116,3 @@ def _remove_tokens(session: Session, account: Account) -> None:
 def _hash(token: str) -> str:
     """With 160 random bits there is nothing for a slow hash to protect."""
     return sha256(token.strip().lower().encode(errors="replace"))
-
-
-def _audit(session: Session, account: Account, action: str) -> None:
-    student = account.login if account.role == LEARNER else ""
-    text = f"{action} of {account.role} {account.login}"
-    session.add(AuditEntry(actor=COMMAND_LINE, action=text, student=student))

@@ -49,10 +49,6 @@ class Download:
     indexes: list[Node] = field(default_factory=list)  # the LMS's own listings
     rest: list[Node] = field(default_factory=list)
 
-    @property
-    def students(self) -> int:
-        return len({attribution.key for attribution in self.attributions})
-
 
 def recognise(nodes: Sequence[Node]) -> Download:
     """Split the contents of one folder into what an LMS named, and the rest."""

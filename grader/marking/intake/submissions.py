@@ -89,7 +89,8 @@ def _is_collection(folder: Folder, alone: bool) -> bool:
     """Whether it is a download, or a wrapper around the whole class, and not one student's."""
     if _is_otter_zip(folder):
         return False
-    if recognise(folder.children).students >= (1 if alone else 2):
+    students = {each.key for each in recognise(folder.children).attributions}
+    if len(students) >= (1 if alone else 2):
         return True
     inside = [child for child in folder.children if _holds_work(child)]
     if len(inside) == 1 and isinstance(inside[0], Folder):

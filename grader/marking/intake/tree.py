@@ -13,12 +13,12 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import IO, Self, TypedDict
+from typing import IO, TypedDict
 
 from grader.errors import UserError
 from grader.marking.intake.work import MAX_FILE_BYTES, Unreadable, refuse_oversized
@@ -85,16 +85,14 @@ class Folder:
     path: str
     children: list["File | Folder"] = field(default_factory=list)
 
-    def files(self) -> Iterator[File]:
-        for child in self.children:
-            yield from files_of(child)
-
 
 Node = File | Folder
 
 
 def files_of(node: Node) -> Iterator[File]:
-    return node.files() if isinstance(node, Folder) else iter([node])
+    if isinstance(node, File):
+        return iter([node])
+    return (file for child in node.children for file in files_of(child))
 
 
 @dataclass
@@ -105,7 +103,7 @@ class _ZipBudget:
     files: int = MAX_ZIP_FILES
 
 
-class Tree:
+class Tree(AbstractContextManager["Tree"]):
     """Lists paths. Its files can be read until it is closed."""
 
     def __init__(self, scratch: Path | None = None, ignored: Collection[Path] = ()) -> None:
@@ -115,9 +113,6 @@ class Tree:
         self._scratch = tempfile.TemporaryDirectory(prefix="zips-", dir=scratch)
         # A class may hand in more zips than a process may hold open.
         self._archive = lru_cache(maxsize=8)(zipfile.ZipFile)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._archive.cache_clear()
@@ -166,7 +161,7 @@ class Tree:
             raise Unreadable(f"the zip holds more than the limit of {MAX_ZIP_FILES:,} files")
         folders: dict[tuple[str, ...], Folder] = {(): Folder(name, path)}
         for member in members:
-            full_name = _member_name(member)
+            full_name = _clean(member.filename).replace("\\", "/")
             parts = tuple(part for part in full_name.split("/") if part not in ("", "."))
             if not parts or full_name.endswith("/"):
                 continue
@@ -254,10 +249,6 @@ def _folder_at(folders: dict[tuple[str, ...], Folder], parts: tuple[str, ...]) -
         folders[parts] = Folder(parts[-1], f"{parent.path}/{parts[-1]}")
         parent.children.append(folders[parts])
     return folders[parts]
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    return _clean(member.filename).replace("\\", "/")
 
 
 def _clean(name: str) -> str:

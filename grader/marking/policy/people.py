@@ -77,9 +77,9 @@ def _words(name: str) -> list[str]:
     return [word for word in words if word]
 
 
-def _spellings(name: str) -> set[str]:
+def _names(person: Person) -> set[str]:
     """Each rotation of the words, so "Last, First" matches "First Last" and "lastfirst"."""
-    words = _words(name)
+    words = _words(person.name)
     return {"".join(words[start:] + words[:start]) for start in range(len(words))}
 
 
@@ -111,10 +111,6 @@ def _logins(person: Person) -> list[str]:
 
 def _loose_logins(person: Person) -> list[str]:
     return [loose_id(login) for login in person.logins]
-
-
-def _names(person: Person) -> set[str]:
-    return _spellings(person.name)
 
 
 def _written_names(person: Person) -> list[str]:

@@ -15,7 +15,7 @@ from grader.marking.policy.marks import is_override
 from grader.marking.policy.results import AttentionKind
 from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.pages import message_html, render
-from grader.marking.reports.similarity import Pair, SimilarityIndex
+from grader.marking.reports.similarity import SimilarityIndex
 
 _EXAMPLES = 3
 _MISTAKES_SHOWN = 12
@@ -64,7 +64,7 @@ class ClassReport:
         self._mistakes: dict[tuple[str, str], Mistake] = {}
         self._overrides: list[tuple[str, str, float, str]] = []
         self._quiz: Counter[str] = Counter()
-        self._similarity = SimilarityIndex(scheme.starter, scheme.solution)
+        self.similarity = SimilarityIndex(scheme.starter, scheme.solution)
         self._files_seen: set[str] = set()
 
     def add(
@@ -96,7 +96,7 @@ class ClassReport:
             self._quiz.update(taken=1, passed=quiz["passed"])
         if code and (source or student) not in self._files_seen:
             self._files_seen.add(source or student)
-            self._similarity.add(student, code)
+            self.similarity.add(student, code)
         if result["status"] == "graded":
             self._add_checks(result, code or "", picture)
 
@@ -107,9 +107,6 @@ class ClassReport:
     def flagged(self) -> set[str]:
         groups = (students for texts in self._flags.values() for students in texts.values())
         return {student for students in groups for student in students}
-
-    def pairs(self) -> list[Pair]:
-        return self._similarity.pairs()
 
     def page(self, link: Callable[[str], str]) -> str:
         """Self-contained HTML. `link` gives the address of a student's own page."""

@@ -26,6 +26,6 @@ class ResultsWriter:
             "missing": [{"student": each.student, "name": each.name} for each in report.missing],
             "queued": [{"student": each.student, "name": each.name} for each in report.queued],
             "skipped": report.skipped,
-            "similar": report.pairs(),
+            "similar": report.similarity.pairs(),
         }
         self._write("\n],\n" + json.dumps(rest, indent=1).removeprefix("{\n") + "\n")

@@ -3,11 +3,10 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
-from grader.core.checker.plan import error_report, plan
 from grader.core.protocol import Report
 from grader.errors import UserError
 from grader.marking.running.jobs import Job, LocalWorkers, Sandboxes, run_job
@@ -24,7 +23,7 @@ class ClusterLost(UserError):
     """The job did not run to its end, through no fault of the program. Submit it again."""
 
 
-class DaskWorkers:
+class DaskWorkers(AbstractContextManager["DaskWorkers"]):
     """Dask schedules the jobs, and repeats those of a worker that dies.
 
     It connects when first used, and again after it has lost the scheduler.
@@ -70,9 +69,6 @@ class DaskWorkers:
         except TimeoutError:
             raise ClusterLost(f"the Dask scheduler at {self._address} has no workers") from None
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.sandboxes.close()
         self._disconnect()
@@ -84,7 +80,7 @@ class DaskWorkers:
             report.set_result(task.result())
         except Exception as error:
             if task.status == "error":
-                report.set_result(_failure(job, f"The Dask worker failed: {error}"))
+                report.set_result(job.failure(f"The Dask worker failed: {error}"))
             else:
                 report.set_exception(self._lost(error))
 
@@ -128,9 +124,5 @@ def open_workers(
 def _grade(job: Job, runtime: str) -> Report:
     """Runs on a worker. A result records the runtime's hash, so the worker must have that one."""
     if prepare(job.environment).digest != runtime:
-        return _failure(job, "A Dask worker has another version of foldlab. Install the same one.")
+        return job.failure("A Dask worker has another version of foldlab. Install the same one.")
     return run_job(job)
-
-
-def _failure(job: Job, detail: str) -> Report:
-    return error_report(plan(job.request["checks"]), detail)

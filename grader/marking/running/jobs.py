@@ -5,9 +5,10 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cache
-from typing import Protocol, Self, TypeVar
+from typing import Protocol, TypeVar
 
 import psutil
 
@@ -27,6 +28,9 @@ class Job:
 
     environment: Environment
     request: CheckRequest
+
+    def failure(self, detail: str) -> Report:
+        return error_report(plan(self.request["checks"]), detail)
 
 
 class Workers(Protocol):
@@ -52,7 +56,7 @@ class Sandboxes:
         try:
             return self.use(lambda sandbox: sandbox.check(job.environment, job.request))
         except SandboxError as error:
-            return error_report(plan(job.request["checks"]), f"The sandbox failed: {error}")
+            return job.failure(f"The sandbox failed: {error}")
 
     def use(self, action: Callable[[Sandbox], T]) -> T:
         """If the sandbox itself fails, try once more in a new one."""
@@ -89,7 +93,7 @@ class Sandboxes:
         return outcome
 
 
-class LocalWorkers:
+class LocalWorkers(AbstractContextManager["LocalWorkers"]):
     """Threads on this machine, each driving one sandbox."""
 
     def __init__(self, capacity: int | None = None) -> None:
@@ -99,9 +103,6 @@ class LocalWorkers:
 
     def submit(self, job: Job) -> Future[Report]:
         return self._threads.submit(self.sandboxes.check, job)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

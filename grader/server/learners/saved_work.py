@@ -1,6 +1,6 @@
 """Work in progress, kept so that it follows a learner to another device."""
 
-from typing import Any, TypedDict
+from typing import Any
 
 from sqlalchemy.orm import Session
 
@@ -10,12 +10,8 @@ from grader.server.storage.database import Database
 from grader.server.storage.models import SavedWork
 
 
-class SavedCopy(TypedDict):
-    revision: int  # 0 while there is none
-    work: dict[str, Any] | None
-
-
-def load(session: Session, account_id: int, lab: str) -> SavedCopy:
+def load(session: Session, account_id: int, lab: str) -> dict[str, Any]:
+    """Revision 0 means that nothing is saved."""
     saved = session.get(SavedWork, (account_id, lab))
     return {"revision": saved.revision if saved else 0, "work": saved.work if saved else None}
 

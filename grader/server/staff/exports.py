@@ -7,7 +7,6 @@ from typing import IO
 
 from sqlalchemy.orm import Session
 
-from grader.marking.lms.gradebook import FilledGradebook, Gradebook, fill_gradebook
 from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.class_report import ClassReport
 from grader.marking.reports.grades_csv import grades_header, grades_row, ungraded_row
@@ -32,11 +31,6 @@ def _add(report: ClassReport, standing: Standing) -> None:
         report.add(standing.graded, standing.stored.code, standing.stored.picture)
     else:
         (report.queued if standing.attempt else report.missing).append(standing.person)
-
-
-def gradebook(session: Session, scheme: Scheme, book: Gradebook) -> FilledGradebook:
-    grades = [(standing.person, standing.points) for standing in whole_class(session, scheme)]
-    return fill_gradebook(book, grades, scheme.max_points)
 
 
 def _grades(session: Session, scheme: Scheme, file: IO[bytes]) -> None:

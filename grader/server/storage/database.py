@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Self
 
@@ -24,7 +24,7 @@ URL_FILE = "database-url"
 _TIMEOUT_SECONDS = 30
 
 
-class Database:
+class Database(AbstractContextManager["Database"]):
     """As a context manager it closes at the end, and explains a failure of the database."""
 
     def __init__(self, folder: Path, url: str | None = None, *, create: bool = True) -> None:
@@ -60,9 +60,6 @@ class Database:
         session = Session(self._writer, expire_on_commit=False)
         with self._one_writer, session, session.begin():
             yield session
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.engine.dispose()

@@ -1,6 +1,5 @@
 """What every route is given."""
 
-from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -14,20 +13,12 @@ from grader.server.queue import GradingQueue
 from grader.server.storage.database import Database
 
 
-@dataclass(frozen=True)
 class Service:
-    database: Database
-    labs: Labs
-    queue: GradingQueue
-    requests: RateLimit = field(
-        default_factory=lambda: RateLimit(limits.REQUESTS_PER_MINUTE, "requests")
-    )
-    hand_ins: RateLimit = field(
-        default_factory=lambda: RateLimit(limits.HAND_INS_PER_MINUTE, "hand-ins")
-    )
-    bad_tokens: RateLimit = field(
-        default_factory=lambda: RateLimit(limits.BAD_TOKENS_PER_MINUTE, "wrong tokens")
-    )
+    def __init__(self, database: Database, labs: Labs, queue: GradingQueue) -> None:
+        self.database, self.labs, self.queue = database, labs, queue
+        self.requests = RateLimit(limits.REQUESTS_PER_MINUTE, "requests")
+        self.hand_ins = RateLimit(limits.HAND_INS_PER_MINUTE, "hand-ins")
+        self.bad_tokens = RateLimit(limits.BAD_TOKENS_PER_MINUTE, "wrong tokens")
 
     def wrong_token(self, request: Request) -> Refusal:
         """Only wrong ones are counted, so nobody can lock out others who share their address."""

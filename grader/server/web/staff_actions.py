@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from fastapi import APIRouter, Request, Response
 
 from grader.errors import UserError
-from grader.marking.lms.gradebook import read_gradebook
+from grader.marking.lms.gradebook import fill_gradebook, read_gradebook
 from grader.marking.policy.scheme import Scheme
-from grader.server.staff import exports
 from grader.server.staff.decisions import Decisions
+from grader.server.standings import whole_class
 from grader.server.storage.models import LabRules
 from grader.server.terms import rules_of
 from grader.server.web.context import Service, TheScheme, TheService
@@ -77,9 +77,8 @@ def mark(
     with _deciding(service, staff, scheme) as decisions:
         attempt = attempt_with(decisions.session, scheme.lab, receipt)
         decisions.mark(attempt, **dict(parse(MarkForm, form.fields)))
-    return redirect(
-        f"{lab_url(scheme.lab, 'students', attempt.account_id)}?attempt={attempt.receipt}"
-    )
+    student = lab_url(scheme.lab, "students", attempt.account_id)
+    return redirect(f"{student}?attempt={attempt.receipt}")
 
 
 @router.post("/labs/{lab}/students/{account_id}/extension")
@@ -95,9 +94,7 @@ def extend(
 
 
 @router.post("/labs/{lab}/gradebook")
-def fill_gradebook(
-    form: Posted, scheme: TheScheme, request: Request, service: TheService
-) -> Response:
+def gradebook(form: Posted, scheme: TheScheme, request: Request, service: TheService) -> Response:
     """The sheet comes inside a page, so that staff see who was left out before they upload it."""
     column, titles = form.fields.get("column"), (scheme.title, scheme.lab)
     try:
@@ -105,6 +102,7 @@ def fill_gradebook(
     except UserError as error:
         raise UserError(str(error).replace("with --column", "in the Column box")) from None
     with service.database.reading() as session:
-        filled = exports.gradebook(session, scheme, book)
+        grades = [(standing.person, standing.points) for standing in whole_class(session, scheme)]
+    filled = fill_gradebook(book, grades, scheme.max_points)
     content = base64.b64encode(filled.content).decode()
     return page(request, "gradebook.html", scheme=scheme, filled=filled, content=content)

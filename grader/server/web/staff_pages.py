@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
-from typing import IO, Annotated, Any
+from typing import Annotated, Any
 from urllib.parse import quote
 from zoneinfo import available_timezones
 
@@ -12,6 +12,7 @@ from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from sqlalchemy import select
 from sqlalchemy.orm import Session
+from starlette.background import BackgroundTask
 
 from grader.marking.policy.marks import answer_item, is_override, item_limits, undecided_item
 from grader.marking.reports.pages import code_lines
@@ -152,7 +153,9 @@ def export(scheme: TheScheme, name: str, service: TheService) -> Response:
     file = tempfile.TemporaryFile(dir=service.database.folder)  # noqa: SIM115
     with service.database.reading() as session:
         exports.EXPORTS[name](session, scheme, file)
-    return StreamingResponse(_chunks(file), headers=attachment(f"{scheme.lab}-{name}"))
+    file.seek(0)
+    chunks, headers = iter(partial(file.read, 2**18), b""), attachment(f"{scheme.lab}-{name}")
+    return StreamingResponse(chunks, headers=headers, background=BackgroundTask(file.close))
 
 
 @router.get("/audit")
@@ -184,10 +187,3 @@ def attachment(name: str) -> dict[str, str]:
         "Content-Type": "application/octet-stream",
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}",
     }
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(2**18):
-            yield chunk
