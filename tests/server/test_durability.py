@@ -7,7 +7,7 @@ import psutil
 from sqlalchemy import func, select
 
 from grader.server.storage.database import Database
-from grader.server.storage.models import Attempt, Outcome
+from grader.server.storage.models import Attempt, StoredResult
 from tests.marking.samples import LAB, RIGHT, UNSORTED
 from tests.server.running import Learner, Server, Staff, foldlab, until, with_answer
 
@@ -36,7 +36,7 @@ def test_after_kill_9_each_hand_in_has_one_result(tmp_path, database_url):
     assert len(recorded) == len(set(recorded))
     with Database.open(server.data) as database, database.reading() as session:
         assert database.is_sqlite == (database_url is None)
-        for table in (Attempt, Outcome):
+        for table in (Attempt, StoredResult):
             assert session.scalar(select(func.count()).select_from(table)) == 7
 
 
