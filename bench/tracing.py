@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from grader.core.protocol.program import single_file
 from grader.course.load import load_lab
 from grader.course.model import Lab
 from grader.runtime.draws import PUBLIC, pick_draw
@@ -65,7 +66,8 @@ GaussianNB().fit(X_train - X_train.mean(axis=0), y_train)
 def measure(sandbox: Sandbox, lab: Lab, program: str, rows: int, repeats: int) -> Any:
     code = f"PROGRAM, ROWS, REPEATS = {program!r}, {rows}, {repeats}\n{HARNESS}"
     reply, output = sandbox.run(
-        lab.environment, {"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}
+        lab.environment,
+        {"kind": "run", "program": single_file(code), "files": {}, "seed": 0, "inputs": []},
     )
     if reply["error"]:
         raise SystemExit(reply["error"])

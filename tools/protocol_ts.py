@@ -9,6 +9,7 @@ from deno import find_deno_bin
 
 from grader.core import protocol
 from grader.core.protocol.aborts import MAX_ABORTS
+from grader.core.protocol.program import DEFAULT_ENTRY
 from grader.runtime.manifest import Manifest
 
 TARGET = Path(__file__).parent.parent / "site" / "host" / "protocol.ts"
@@ -18,6 +19,7 @@ _HEADER = """\
 // `grader/core/protocol/` and `grader/runtime/manifest.py`."""
 _SCALARS = {str: "string", int: "number", float: "number", bool: "boolean", NoneType: "null"}
 _ALIASES = {name: getattr(protocol, name) for name in ("Outcome", "Output", "Event", "Request")}
+_CONSTANTS = {"DEFAULT_ENTRY": DEFAULT_ENTRY, "MAX_ABORTS": MAX_ABORTS}
 _ROOTS = (protocol.RunReply, protocol.CompleteReply, protocol.Report, Manifest)
 
 
@@ -61,8 +63,8 @@ def typescript() -> str:
     ]
     for root in _ROOTS:
         writer.reference(root)
-    constant = f"export const MAX_ABORTS = {MAX_ABORTS};"
-    text = "\n\n".join([_HEADER, constant, *aliases, *writer.interfaces.values()])
+    constants = [f"export const {name} = {value!r};" for name, value in _CONSTANTS.items()]
+    text = "\n\n".join([_HEADER, *constants, *aliases, *writer.interfaces.values()])
     formatter = [find_deno_bin(), "fmt", "-"]
     return subprocess.check_output(formatter, input=text, text=True, cwd=TARGET.parent)
 

@@ -5,6 +5,7 @@ import shlex
 import textwrap
 from pathlib import Path
 
+from grader.core.protocol.program import line_of
 from grader.course.files.folders import entries
 from grader.course.importers.lab import ImportedLab, import_notebook
 from grader.course.scaffold import require_empty
@@ -51,7 +52,8 @@ def _make(imported: ImportedLab, folder: Path, sandbox: Sandbox) -> bool:
         print(f"Made {folder}. Tests: {len(imported.assignment.tests)}. Points: {trial.points:g}.")
         faults += [f"The solution fails {name}:\n{why}" for name, why in trial.failures.items()]
         if error := trial.error:
-            notes.append(f"solution.py:{error['line']} raises {error['kind']}: {error['text']}")
+            line = line_of(error["location"])
+            notes.append(f"solution.py:{line} raises {error['kind']}: {error['text']}")
         if trial.beside:
             notes.append(
                 "These tests must run beside the learner's code, which could tamper with them: "

@@ -4,16 +4,20 @@ They derive from pytest's own outcomes, so that neither `except Exception` nor `
 check can swallow one and turn it into a pass.
 """
 
+from typing import Self
+
 from _pytest.outcomes import OutcomeException
 
 from grader.core.protocol import Outcome, ProgramError
 from grader.core.protocol.messages import Message, english, say
+from grader.core.protocol.program import Location
 
 
 class Verdict(OutcomeException):
     outcome: Outcome
     share = 0.0
     """The fraction of the check's points that is earned despite this outcome."""
+    location: Location | None = None
 
     def __init__(self, advice: Message | str, line: int | None = None, values: str = "") -> None:
         self.advice: Message = (
@@ -22,9 +26,14 @@ class Verdict(OutcomeException):
         self.line, self.values = line, values
         super().__init__(english(self.advice))
 
+    def at(self, location: Location | None) -> Self:
+        """Point to a place in any of the program's files, rather than to a `line`."""
+        self.location = location
+        return self
+
 
 class Fail(Verdict):
-    """`line` is in the learner's program. Only a visible check shows `values`."""
+    """`line` is in the program's entry file. Only a visible check shows `values`."""
 
     outcome = "failed"
 

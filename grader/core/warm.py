@@ -7,6 +7,7 @@ from grader.core.checker.check import check
 from grader.core.learner import completion
 from grader.core.learner.run import run
 from grader.core.protocol import Host
+from grader.core.protocol.program import single_file
 
 _PROGRAM = """\
 %matplotlib inline
@@ -39,12 +40,12 @@ def test_fails(student):
 def rehearse() -> None:
     host = Host(emit=lambda event: None, alarm=lambda seconds: None)
     uses = [code for module, code in _LIBRARY_USE.items() if module in sys.modules]
-    code = "\n# %%\n".join(["values = []", *uses, _PROGRAM])
-    run({"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}, host)
+    program = single_file("\n# %%\n".join(["values = []", *uses, _PROGRAM]))
+    run({"kind": "run", "program": program, "files": {}, "seed": 0, "inputs": []}, host)
     report = check(
         {
             "kind": "check",
-            "code": code,
+            "program": program,
             "files": {},
             "checks": [{"name": "checks.py", "source": _CHECKS, "private": False}],
             "check_files": {},

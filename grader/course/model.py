@@ -17,6 +17,7 @@ from markupsafe import Markup
 from grader.core.checker.plan import PlannedCheck
 from grader.core.protocol import CheckFile, CheckRequest
 from grader.core.protocol.environment import Environment
+from grader.core.protocol.program import single_file
 
 Difficulty = Literal["beginner", "intermediate", "advanced"]
 
@@ -173,7 +174,7 @@ class Lab:
         """Ask for `code` to be checked. Without `private`, all but `code` is fit to publish."""
         return {
             "kind": "check",
-            "code": code,
+            "program": single_file(code),
             "files": encode_files(self.data),
             "checks": [file for file in self.checks if private or not file["private"]],
             "check_files": encode_files(self.private_files) if private else {},

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from grader.core.protocol import Report, RunRequest
+from grader.core.protocol.program import line_of, single_file
 from grader.course.files.problems import Problem
 from grader.course.model import Example, Lab, Mistake, encode_files
 from grader.course.mutants import Mutant, mutants, other_tie_breaks
@@ -96,7 +97,8 @@ class _Trial:
             fix = "Put the answers inside solution regions, and check them."
             finding.problems.append(self._at(None, "The starter earns full marks.", fix))
         if error := report["error"]:
-            problem = f"The starter stops on its line {error['line']}, with {error['kind']}."
+            line = line_of(error["location"])
+            problem = f"The starter stops on its line {line}, with {error['kind']}."
             fix = "Give each missing name a first value, as in `# STARTER: best_k = None`."
             finding.notes.append(self._at(None, problem, fix))
         return finding
@@ -118,11 +120,12 @@ class _Trial:
         lesson_file = self.lab.folder / ("lab.ipynb" if self.lab.solution_origins else "lab.md")
         files = encode_files(self.lab.data)
         for section, example in examples:
-            request = RunRequest(kind="run", code=example.code, files=files, seed=0, inputs=[])
+            program = single_file(example.code)
+            request = RunRequest(kind="run", program=program, files=files, seed=0, inputs=[])
             if error := self.sandbox.run(self.lab.environment, request)[0]["error"]:
                 problem = f'An example under "{section.title}" stops with an error.'
                 fix = "Correct it, unless it is there to show this error."
-                detail = f"line {error['line']}: {error['kind']}: {error['text']}"
+                detail = f"line {line_of(error['location'])}: {error['kind']}: {error['text']}"
                 finding.notes.append(Problem(lesson_file, None, problem, fix, detail=detail))
         return finding if examples else None
 

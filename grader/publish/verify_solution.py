@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from grader.core.protocol import CheckResult, Report
+from grader.core.protocol.program import line_of
 from grader.course.files.problems import AuthoringError, Problem
 from grader.course.load import load_course
 from grader.course.model import Course, Lab
@@ -47,7 +48,7 @@ def explain_failure(lab: Lab, report: Report) -> list[Problem]:
         problem = "The checks could not run."
         return [Problem(file, line, problem, "Correct the checks.", detail=report["detail"])]
     if error := report["error"]:
-        file, cell, line = lab.locate(error["line"])
+        file, cell, line = lab.locate(line_of(error["location"]))
         problem = "The solution stops with an error."
         detail = f"{error['kind']}: {error['text']}"
         return [Problem(file, line, problem, "Correct the solution.", cell, detail)]

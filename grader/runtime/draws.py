@@ -4,6 +4,7 @@ import hmac
 
 from grader.core.protocol import CheckRequest, Report
 from grader.core.protocol.environment import Environment
+from grader.core.protocol.program import line_of
 from grader.errors import UserError
 from grader.runtime import store
 from grader.runtime.image import prepare
@@ -50,7 +51,8 @@ def _cause(report: Report) -> str:
     if report["draw_problem"] is not None:
         return f"No draw of the data suits the lab's solution: {report['draw_problem']}"
     if error := report["error"]:
-        return f"The lab's solution fails at line {error['line']}: {error['kind']}: {error['text']}"
+        line = line_of(error["location"])
+        return f"The lab's solution fails at line {line}: {error['kind']}: {error['text']}"
     failed = [check for check in report["checks"] if check["outcome"] != "passed"]
     causes = "; ".join(f"{check['id']} ({check['outcome']}) {check['message']}" for check in failed)
     return f"The lab's solution does not earn full marks: {causes}"

@@ -7,6 +7,7 @@ from typing import Any, Self, cast
 from grader.core.protocol import CheckRequest, Output, Report, RunReply, RunRequest
 from grader.core.protocol.aborts import MAX_ABORTS, Abort, hard_limit
 from grader.core.protocol.environment import Environment
+from grader.core.protocol.program import Program
 from grader.errors import SandboxError as SandboxError
 from grader.runtime import catalog
 from grader.runtime.image import Start, prepare
@@ -52,7 +53,7 @@ class Sandbox:
     def _perform(
         self, environment: Environment, request: CheckRequest | RunRequest, seconds: float
     ) -> dict[str, Any]:
-        learners = _with_heavy_imports(environment, request["code"])
+        learners = _with_heavy_imports(environment, request["program"])
         start = self._start
         aborts: list[Abort] = []
         excused: list[Abort] = []
@@ -88,7 +89,8 @@ class Sandbox:
             raise
 
 
-def _with_heavy_imports(environment: Environment, code: str) -> Environment:
+def _with_heavy_imports(environment: Environment, program: Program) -> Environment:
+    code = "\n".join(program["files"].values())
     wanted = {name for name, sign in _HEAVY_IMPORTS.items() if sign.search(code)}
     if not wanted:
         return environment

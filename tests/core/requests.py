@@ -5,6 +5,7 @@ from textwrap import dedent
 
 from grader.core.protocol.environment import Environment
 from grader.core.protocol.messages import english
+from grader.core.protocol.program import single_file
 
 LIBRARIES = frozenset({"numpy", "pandas", "matplotlib", "sklearn"})
 PLAIN = Environment()
@@ -20,10 +21,15 @@ def _text(code):
     return dedent(code).removeprefix("\n")
 
 
+def _program(code):
+    """A whole Program is taken as it is."""
+    return code if isinstance(code, dict) else single_file(_text(code))
+
+
 def run_request(code, files=None, inputs=(), seed=1):
     return {
         "kind": "run",
-        "code": _text(code),
+        "program": _program(code),
         "files": _encoded(files),
         "seed": seed,
         "inputs": list(inputs),
@@ -36,7 +42,7 @@ def check_request(code, checks, private=None, files=None, check_files=None, seco
         sources.append({"name": "private/checks.py", "source": _text(private), "private": True})
     return {
         "kind": "check",
-        "code": _text(code),
+        "program": _program(code),
         "files": _encoded(files),
         "checks": sources,
         "check_files": _encoded(check_files),

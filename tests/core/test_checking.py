@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from grader.core.protocol.program import line_of
 from tests.core.requests import (
     SCIENCE,
     assert_full_marks,
@@ -100,7 +101,7 @@ def test_hidden_and_private_checks_give_nothing_away(check_in_both):
 def test_a_missing_value_is_put_down_to_its_cause(check, code, expected, line):
     report = check(code, THREE_TASKS)
     assert outcomes(report) == expected
-    assert report["checks"][2]["line"] == line
+    assert line_of(report["checks"][2]["location"]) == line
 
 
 def test_a_stub_is_not_attempted_and_cannot_satisfy_raises(check):
@@ -328,4 +329,4 @@ def test_an_undecided_check_earns_nothing_yet_and_blocks_nothing(check_in_both):
     assert outcomes(report) == ["undecided", "passed"]
     assert (report["status"], report["score"]) == ("graded", 1)
     unclear = report["checks"][0]
-    assert (unclear["message"], unclear["line"]) == ("A person will look.", 1)
+    assert (unclear["message"], unclear["location"]["line"]) == ("A person will look.", 1)

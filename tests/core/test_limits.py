@@ -34,7 +34,7 @@ DEAF = "sum(range(10**15))"
 def test_finished_tasks_keep_their_points(check, trouble, outcome, topic):
     report = check(f"{FINISHED}{trouble}\ndef b(): return 2", CHECKS, seconds=1)
     assert outcomes(report) == ["passed", outcome, "passed"]
-    assert (report["error"]["topic"], report["error"]["line"]) == (topic, 4)
+    assert (report["error"]["topic"], report["error"]["location"]["line"]) == (topic, 4)
     assert printed(report["output"]).startswith("so far\n")
 
 

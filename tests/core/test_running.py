@@ -5,6 +5,7 @@ import base64
 import pytest
 
 from grader.core.protocol.messages import english
+from grader.core.protocol.program import single_file
 from tests.core.requests import NOT_PRELOADED, SCIENCE, notes, printed, run_request
 
 
@@ -21,10 +22,16 @@ def test_an_error_ends_its_cell_and_the_first_is_reported(run):
         missing
     """)
     assert printed(output) == "a\nb\n"
-    assert (reply["error"]["kind"], reply["error"]["line"]) == ("JSONDecodeError", 3)
+    assert (reply["error"]["kind"], reply["error"]["location"]["line"]) == ("JSONDecodeError", 3)
     assert reply["error"]["frames"] == [
-        {"line": 5, "function": "<module>", "source": 'load("{")'},
-        {"line": 3, "function": "load", "source": "return json.loads(text)"},
+        {"file": "program.py", "cell": 0, "line": 5, "function": "<module>", "source": 'load("{")'},
+        {
+            "file": "program.py",
+            "cell": 0,
+            "line": 3,
+            "function": "load",
+            "source": "return json.loads(text)",
+        },
     ]
 
 
@@ -41,15 +48,17 @@ def test_whole_statements_before_a_syntax_error_run(in_turn):
     start = "# %%\nprint('before')\n"
     answers = in_turn(*(run_request(f"{start}{end}\n# %%\nprint('after')") for end in endings))
     assert [printed(output) for _, output in answers] == ["before\nafter\n"] * len(endings)
-    assert [reply["error"]["line"] for reply, _ in answers] == list(endings.values())
+    assert [reply["error"]["location"]["line"] for reply, _ in answers] == list(endings.values())
 
 
 def test_the_same_program_saved_in_other_ways(in_turn):
     code = "x = 1\n# %% Two\n%time y = 2\nprint(x + y)\n1 / 0\n"
     saved = [code, f"\ufeff{code}", code.replace("\n", "\r\n"), code.replace("\n", "\r")]
     saved += [code.replace("# %%", "#%%"), code.replace("\n", "  \n"), code.rstrip()]
-    answers = in_turn(*({**run_request(""), "code": each} for each in saved))
-    assert {(printed(output), reply["error"]["line"]) for reply, output in answers} == {("3\n", 5)}
+    answers = in_turn(*(run_request(single_file(each)) for each in saved))
+    assert {(printed(output), reply["error"]["location"]["line"]) for reply, output in answers} == {
+        ("3\n", 5)
+    }
 
 
 def test_cell_marks_inside_text_and_indented_cells(in_turn):
@@ -145,7 +154,7 @@ def test_a_crash_costs_only_the_rest_of_the_program(run):
         "print('kept')\nimport ctypes\nctypes.CFUNCTYPE(None)(2**30)()\nprint('no')"
     )
     assert printed(output) == "kept\n"
-    assert (reply["error"]["topic"], reply["error"]["line"]) == ("crash", 3)
+    assert (reply["error"]["topic"], reply["error"]["location"]["line"]) == ("crash", 3)
 
 
 @pytest.mark.parametrize("flood", ["print('x' * 10000)", "print(k, k)", "print(end='.' * 9)"])
@@ -154,7 +163,7 @@ def test_output_is_capped(run, flood):
     assert 10_000 < len(printed(output)) <= 200_000
     assert len(output) < 12_000
     assert notes(output) == ["The output is too long, so the rest of it is not shown."]
-    assert reply["error"]["line"] == 2
+    assert reply["error"]["location"]["line"] == 2
 
 
 def test_output_leaves_before_the_statement_ends(in_turn):
@@ -233,7 +242,7 @@ def test_notebook_habits(run):
         "`!ls` was skipped:",
         "`%%bash` was skipp",
     ]
-    assert (reply["error"]["kind"], reply["error"]["line"]) == ("ZeroDivisionError", 36)
+    assert (reply["error"]["kind"], reply["error"]["location"]["line"]) == ("ZeroDivisionError", 36)
 
 
 def test_a_program_written_in_colab_finds_the_data(run):

@@ -138,7 +138,7 @@ def test_the_explanation_fits(errors, code, topic, words):
     assert error.get("topic") == topic, error["kind"] + error["text"]
     assert words in english(error["explanation"])
     assert "site-packages" not in error["text"] or error["kind"] == "ImportError"
-    assert error["line"] > SETUP.count("\n")
+    assert error["location"]["line"] > SETUP.count("\n")
 
 
 def test_every_explanation_is_tried(errors):

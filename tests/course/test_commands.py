@@ -57,7 +57,7 @@ def test_only_a_changed_lab_is_run_again(tmp_path, sandbox, monkeypatch):
     check = Sandbox.check
 
     def watched(self, environment, request):
-        checked.append(request["code"])
+        checked.append(request["program"]["files"]["program.py"])
         return check(self, environment, request)
 
     monkeypatch.setattr(Sandbox, "check", watched)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from grader.core.protocol.program import single_file
 from grader.course.model import Example
 from tests.labs.figures import unmet_claims
 
@@ -28,7 +29,13 @@ print(json.dumps({
 @pytest.fixture(scope="module")
 def printed(sandbox, knn):
     def run(code):
-        request = {"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}
+        request = {
+            "kind": "run",
+            "program": single_file(code),
+            "files": {},
+            "seed": 0,
+            "inputs": [],
+        }
         reply, output = sandbox.run(knn.environment, request)
         assert reply["error"] is None
         return "".join(each["text"] for each in output if each["type"] == "stdout")

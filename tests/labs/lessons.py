@@ -5,6 +5,7 @@ import runpy
 from functools import cache
 from pathlib import Path
 
+from grader.core.protocol.program import single_file
 from grader.course.load import load_lab
 from grader.course.model import Example, encode_files
 from grader.runtime.draws import PUBLIC, pick_draw
@@ -32,7 +33,13 @@ class LabSession:
     def printed(self, code):
         """Runs a program, which must end with no error and no warning."""
         files = encode_files(self.lab.data)
-        request = {"kind": "run", "code": code, "files": files, "seed": 0, "inputs": []}
+        request = {
+            "kind": "run",
+            "program": single_file(code),
+            "files": files,
+            "seed": 0,
+            "inputs": [],
+        }
         reply, output = self.sandbox.run(self.lab.environment, request)
         assert reply["error"] is None
         assert [each["text"] for each in output if each["type"] == "stderr"] == []

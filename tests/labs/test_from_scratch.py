@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from grader.core.protocol.program import line_of
 from tests.labs.lessons import lesson_of, lost
 
 WITH_LOOPS = """
@@ -120,7 +121,7 @@ def test_a_library_function_is_found_behind_a_helper_and_another_name(lesson):
     )
     code = helper + lesson.variant((KERNEL, "return help_me(A, B, gamma)"))
     result = lost(lesson.check(code))["test_rbf"]
-    assert (result["outcome"], result["line"]) == ("failed", 2)
+    assert (result["outcome"], line_of(result["location"])) == ("failed", 2)
     assert "calls `sklearn" in result["message"]
 
 
@@ -128,4 +129,4 @@ def test_a_library_function_is_found_behind_a_helper_and_another_name(lesson):
 def test_calling_scikit_learns_own_version_is_named_as_the_cause(lesson, name):
     (mistake,) = (each for each in lesson.lab.mistakes if each.name.endswith(f"library_{name}.py"))
     result = lost(lesson.check(mistake.code))[mistake.fails[0]]
-    assert "Write this part yourself" in result["message"] and result["line"]
+    assert "Write this part yourself" in result["message"] and line_of(result["location"])

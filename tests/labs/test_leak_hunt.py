@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from grader.core.protocol.program import line_of
 from tests.labs.lessons import lesson_of, lost
 
 CASES = ("genes", "emails", "river", "voices", "parts")
@@ -113,7 +114,7 @@ def test_the_starter_is_told_of_each_leak_and_its_line(lesson):
         ("parts", "8 different models", "merit[k] ="),
     ]:
         result = failed[f"test_{case}"]
-        assert advice in result["message"] and code in lines[result["line"] - 1]
+        assert advice in result["message"] and code in lines[line_of(result["location"]) - 1]
 
 
 def test_every_example_runs_and_every_figure_is_right(lesson):

@@ -37,7 +37,8 @@ def test_figures_and_the_method_picture_reach_both_pages(sandbox, knn):
 def test_a_fault_that_only_a_private_check_found_is_not_drawn(scheme, check):
     code = RIGHT.replace("statistics.median", "statistics.median_low")
     report = check(code)
-    step = {"label": say("A step"), "line": 1, "spans": [], "fault": report["checks"][-1]["advice"]}
+    step = {"label": say("A step"), "location": {"file": "program.py", "cell": 0, "line": 1}}
+    step |= {"spans": [], "fault": report["checks"][-1]["advice"]}
     assert "Private advice" in step["fault"]["template"]
     report["picture"] = {"bar": [], "steps": [step], "notes": []}
     page = feedback_page(

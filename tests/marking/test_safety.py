@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from deno import find_deno_bin
 
+from grader.core.protocol.program import single_file
 from grader.course.model import encode_files
 from tests.marking.samples import LAB, RIGHT, write_files
 
@@ -169,7 +170,7 @@ def test_the_seed_of_the_draw_reaches_no_run_of_the_program(sandbox, knn):
     """The program breaks its own answer if it sees the seed. The control plants it in a file."""
     spy = f"{SEARCH}\nassert not search()\n{knn.solution}"
     request = knn.check_request(spy, draw="c0ffee4444" + "0" * 22, private=True)
-    plain = sandbox.check(knn.environment, {**request, "code": knn.solution})
+    plain = sandbox.check(knn.environment, {**request, "program": single_file(knn.solution)})
     assert sandbox.check(knn.environment, request)["score"] == plain["score"] > 0
     planted = {**request, "files": encode_files({"seed": request["draw"].encode()})}
     assert sandbox.check(knn.environment, planted)["score"] == 0

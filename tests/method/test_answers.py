@@ -1,5 +1,6 @@
 import pytest
 
+from grader.core.protocol.program import line_of
 from tests.method.corpus import FAULTY, HONEST, lost
 
 
@@ -21,8 +22,8 @@ def test_a_mistake_is_named_and_costs_one_check(grade, answer):
     check = next(iter(failed.values()))
     assert answer.says in check["message"].replace("`", "")
     assert "{" not in check["message"]
-    assert check["line"]
+    assert line_of(check["location"])
     if answer.line:
-        assert check["line"] == answer.line
-    marked = [(step["line"], step["fault"]) for step in report["picture"]["steps"]]
-    assert (check["line"], check["advice"]) in marked
+        assert line_of(check["location"]) == answer.line
+    marked = [(line_of(step["location"]), step["fault"]) for step in report["picture"]["steps"]]
+    assert (line_of(check["location"]), check["advice"]) in marked

@@ -1,6 +1,7 @@
 import pytest
 
 from grader.core.protocol.messages import english
+from grader.core.protocol.program import single_file
 from tests.method.corpus import PLAIN, lost, program
 
 TYPED = {
@@ -89,7 +90,7 @@ def test_tracing_changes_no_result(sandbox, knn, grade):
         scores=PLAIN["scores"].replace("cv=5", "cv=KFold(5, shuffle=True)"),
         after="print(cv_scores, final_model, final_model.predict_proba(X_test), np.random.rand())",
     )
-    request = {"kind": "run", "code": code, "files": {}, "seed": 0, "inputs": []}
+    request = {"kind": "run", "program": single_file(code), "files": {}, "seed": 0, "inputs": []}
     _, untraced = sandbox.run(knn.environment, request)
     texts = [
         "".join(part["text"] for part in output) for output in (untraced, grade(code)["output"])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from grader.core.protocol.program import line_of
 from grader.course.model import encode_files
 from tests.method.corpus import lost
 
@@ -146,7 +147,7 @@ def test_each_tool_finds_its_fault_on_its_line(check):
         for number, line in enumerate(code.splitlines(), 1)
         for name in line.partition("  # ")[2].split()
     }
-    found = {name: result["line"] for name, result in lost(check(code)).items()}
+    found = {name: line_of(result["location"]) for name, result in lost(check(code)).items()}
     assert found.pop("test_look")
     assert found == expected
 
@@ -180,5 +181,7 @@ score = cross_val_score(GaussianNB(), (X - centres)[:80_000], y[:80_000], cv=2).
         "seconds": 60,
     }
     report = sandbox.check(knn.environment, request)
-    assert {name: check["line"] for name, check in lost(report).items()} == {"test_leak": 6}
+    assert {name: line_of(check["location"]) for name, check in lost(report).items()} == {
+        "test_leak": 6
+    }
     assert report["review"] == []

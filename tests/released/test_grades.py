@@ -7,7 +7,9 @@ between two runs. It wrote `server/` from the same files, handed in, and the sam
 import io
 import json
 import shutil
+import sqlite3
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,7 @@ from grader.marking.policy.scheme import scheme_of
 from grader.server.learners.responses import history
 from grader.server.staff.exports import EXPORTS
 from grader.server.storage.database import Database
-from grader.server.storage.models import Account, Base
+from grader.server.storage.models import Account, Base, StoredResult
 from tests.marking.samples import LAB
 
 GRADE, SERVER = (Path(__file__).parent / name for name in ("grade", "server"))
@@ -115,3 +117,25 @@ def test_the_servers_data_gives_the_same_results_again(session):
     own = history(session, scheme_of(load_lab(LAB)), learner)
     assert [attempt["score"] for attempt in own["submissions"]] == [None, 6, 2]
     assert (own["grade"]["points"], own["max_attempts"], own["due_at"][:4]) == (7.5, 4, "2099")
+
+
+def test_stored_line_numbers_become_locations(tmp_path):
+    step = {"label": {"template": "Fit", "args": {}}, "line": 3, "spans": [], "fault": None}
+    picture = json.dumps({"bar": [], "steps": [step], "notes": []})
+    with closing(sqlite3.connect(shutil.copy(SERVER / "foldlab.sqlite3", tmp_path))) as old, old:
+        with_error = "json_extract(result, '$.error.line') = 8"
+        change = "picture = ?, code = ?, result = json_set(result, '$.checks[0].line', 1)"
+        old.execute(f"UPDATE outcomes SET {change} WHERE {with_error}", (picture, "a\n# %%\nb"))
+
+    with Database.open(tmp_path) as database, database.reading() as session:
+        rows = session.scalars(select(StoredResult).where(StoredResult.picture.is_not(None))).all()
+    assert len(rows) == 2
+    checks, error = rows[0].result["checks"], rows[0].result["error"]
+    first, third, eighth = (
+        {"file": "program.py", "cell": cell, "line": line}
+        for cell, line in [(0, 1), (1, 3), (1, 8)]
+    )
+    assert [check["location"] for check in checks] == [first, None, None]
+    assert rows[0].picture["steps"][0]["location"] == third
+    assert error["location"] == eighth
+    assert_holds(error["frames"], [eighth])

@@ -7,6 +7,7 @@ from grader.runtime import maker, store
 from grader.runtime import sandbox as sandbox_module
 from grader.runtime.image import prepare
 from grader.runtime.sandbox import Sandbox
+from tests.core.requests import run_request
 
 # Uses deferred parts of SciPy, and libraries from outside the snapshot that depend on ones inside.
 FAR_REACHING = """
@@ -22,12 +23,8 @@ print({"sets", "have", "one", "order"})
 """
 
 
-def run_request(code, seed=1):
-    return {"kind": "run", "code": code, "files": {}, "seed": seed, "inputs": []}
-
-
 def printed(sandbox, environment, code, seed=1):
-    reply, output = sandbox.run(environment, run_request(code, seed))
+    reply, output = sandbox.run(environment, run_request(code, seed=seed))
     assert reply["error"] is None
     return "".join(item["text"] for item in output if item["type"] == "stdout")
 

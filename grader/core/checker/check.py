@@ -23,7 +23,16 @@ from grader.core.learner import service
 from grader.core.learner.console import Console, TextStream
 from grader.core.learner.execution import quiet_platform_warnings
 from grader.core.learner.global_state import Workspace, decoded
-from grader.core.protocol import CheckRequest, CheckResult, Host, Report
+from grader.core.learner.listing import Listing
+from grader.core.protocol import (
+    CheckRequest,
+    CheckResult,
+    Host,
+    LocatedPicture,
+    LocatedStep,
+    Picture,
+    Report,
+)
 from grader.core.protocol.messages import english, say
 from grader.core.verdicts import Broken, Verdict
 
@@ -54,6 +63,19 @@ def _detail(error: BaseException, request: CheckRequest) -> str:
     if isinstance(error, KeyboardInterrupt):
         cause = "The check's own code ran past the time limit."
     return f"{judging.place(error, {file['name'] for file in request['checks']})}: {cause}"[:2000]
+
+
+def _located(picture: Picture, listing: Listing) -> LocatedPicture:
+    steps = [
+        LocatedStep(
+            label=step["label"],
+            location=listing.locate(step["line"]),
+            spans=step["spans"],
+            fault=step["fault"],
+        )
+        for step in picture["steps"]
+    ]
+    return {"bar": picture["bar"], "steps": steps, "notes": picture["notes"]}
 
 
 class _CheckSession:
@@ -93,9 +115,9 @@ class _CheckSession:
             "score": None if self._details else score,
             "max_score": total_points(self._checks),
             "checks": results,
-            "error": grading.first.error,
+            "error": grading.first.reported_error,
             "output": grading.first.outputs,
-            "picture": grading.picture,
+            "picture": _located(grading.picture, grading.listing) if grading.picture else None,
             "review": list({english(note): note for note in grading.review}.values()),
             "draw_problem": grading.draw_problem,
             "detail": "\n".join(self._details),
@@ -143,7 +165,8 @@ class _CheckSession:
                     return check.result("grader_error", could_not_check())
                 given = [f"{name} = {shown(value)}" for name, value in cases.items()]
                 values = "\n".join([verdict.values, *given]).strip()
-                result = check.result(verdict.outcome, verdict.advice, values, verdict.line)
+                location = verdict.location or grading.listing.locate(verdict.line)
+                result = check.result(verdict.outcome, verdict.advice, values, location)
                 if verdict.share:
                     result["points"] = round(verdict.share * check.points, 9)
                 return result

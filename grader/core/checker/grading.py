@@ -8,6 +8,7 @@ from typing import ClassVar
 from grader.core.checker.channel import Channel
 from grader.core.checker.student import Instrument, Run
 from grader.core.learner import source
+from grader.core.learner.listing import Listing
 from grader.core.protocol import CheckRequest, Picture, wire
 from grader.core.protocol.messages import Message
 from grader.core.verdicts import Broken
@@ -42,7 +43,10 @@ class Grading:
         check_files: dict[str, bytes],
         channel: Channel,
     ) -> None:
-        self.code, self.draw = request["code"], request["draw"]
+        self._program, self.draw = request["program"], request["draw"]
+        self.listing = Listing(self._program)
+        self.code = self._program["files"][self.listing.entry]
+        """The entry file's text. An observer may rewrite its lines before the first run."""
         self.lines = source.lines_of(self.code)
         self.files, self.check_files = files, check_files
         self.picture: Picture | None = None
@@ -85,10 +89,21 @@ class Grading:
         `files` replace or join the lab's. Only the first run's output is kept.
         """
         if not self._runs:
-            begin = wire.encode(("begin", self.code, self.files, self._seconds))
+            sources = self._program["files"] | {self.listing.entry: self.code}
+            program = self._program | {"files": sources}
+            begin = wire.encode(("begin", program, self.files, self._seconds))
             self.channel.send("grader", "starting the learner's side", begin, str, runs_code=False)
         number = len(self._runs)
-        run = Run(self.channel, self.code, self.review, number, instrument, files or {}, seed)
+        run = Run(
+            self.channel,
+            self.listing,
+            self.code,
+            self.review,
+            number,
+            instrument,
+            files or {},
+            seed,
+        )
         self._runs.append(run)
         run.advance(cells)
         return run

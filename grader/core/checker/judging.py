@@ -81,9 +81,9 @@ def _raised(error: LearnerError, visible: bool) -> Verdict:
     # The exception's text, and even its class name, could reveal a hidden check's inputs.
     kind = record["kind"] if visible else type(error).__name__
     advice = say("Your code raised `{kind}` when this check used it.", kind=kind)
-    if visible and record["explanation"] and record["line"]:
+    if visible and record["explanation"] and record["location"]:
         advice = record["explanation"]
-    return Fail(advice, record["line"], f"{record['kind']}: {record['text']}")
+    return Fail(advice, values=f"{record['kind']}: {record['text']}").at(record["location"])
 
 
 def _not_attempted(grading: Grading) -> Verdict | None:

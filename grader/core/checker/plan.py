@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from grader.core.protocol import CheckFile, CheckResult, Level, Outcome, Report
 from grader.core.protocol.messages import Message, english, say
+from grader.core.protocol.program import Location
 
 _OUR_MARKS = ("hidden", "points", "after")
 
@@ -35,7 +36,7 @@ class PlannedCheck:
         outcome: Outcome,
         advice: Message | None = None,
         values: str = "",
-        line: int | None = None,
+        location: Location | None = None,
     ) -> CheckResult:
         return {
             "id": self.id,
@@ -47,7 +48,7 @@ class PlannedCheck:
             "message": english(advice) if advice else "",
             "advice": advice,
             "values": values if self.level == "visible" else "",
-            "line": line,
+            "location": location,
         }
 
 

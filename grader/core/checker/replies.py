@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.core.handles import loaded_classes
 from grader.core.learner import console, failures, showing
+from grader.core.learner.listing import Listing
 from grader.core.protocol import Frame, Output, ProgramError
 from grader.core.protocol.messages import Message
 from grader.core.protocol.wire import Garbage
@@ -48,10 +49,11 @@ def message(value: Any) -> Message:
     return {"template": template, "args": {text(key, 40): text(args[key], 300) for key in args}}
 
 
-def program_error(value: Any, lines: int) -> ProgramError:
+def program_error(value: Any, listing: Listing) -> ProgramError:
     def frame(value: Any) -> Frame:
+        file = exactly(exactly(value, dict)["file"], str)
         return {
-            "line": number(exactly(value, dict)["line"], 1, lines),
+            **listing.location(file, number(value["line"], 1, len(listing.lines[file]))),
             "function": text(value["function"], 100),
             "source": text(value["source"], 300),
         }
@@ -60,7 +62,7 @@ def program_error(value: Any, lines: int) -> ProgramError:
     error: ProgramError = {
         "kind": text(value["kind"], 100),
         "text": text(value["text"], failures.MAX_TEXT),
-        "line": frames[-1]["line"] if frames else None,
+        "location": listing.innermost(frames),
         "frames": frames,
         "explanation": None if value["explanation"] is None else message(value["explanation"]),
     }

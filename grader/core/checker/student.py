@@ -12,6 +12,7 @@ from grader.core.checker import replies
 from grader.core.checker.channel import Channel, stopped
 from grader.core.handles import CallableHandle, Handle, is_handle
 from grader.core.learner.failures import describe_stop
+from grader.core.learner.listing import Listing
 from grader.core.learner.showing import NO_IMAGE
 from grader.core.learner.source import lines_of
 from grader.core.protocol import Output, ProgramError, wire
@@ -31,6 +32,10 @@ class Instrument:
 
     function: str
     config: Any = None
+
+
+class ErrorWithLine(ProgramError):
+    line: int | None
 
 
 class Student:
@@ -60,6 +65,7 @@ class Run:
     def __init__(
         self,
         channel: Channel,
+        listing: Listing,
         code: str,
         review: list[Message],
         number: int,
@@ -69,18 +75,26 @@ class Run:
     ) -> None:
         self.student = Student(self)
         self.source = code
-        self.error: ProgramError | None = None
+        self.reported_error: ProgramError | None = None
         self.timed_out = False
         """Whether it was stopped at a limit, of time or of memory, or by a crash."""
         self.outputs: list[Output] = []
         self._channel, self._review, self._number = channel, review, number
-        self._lines = lines_of(code)
+        self._listing, self._lines = listing, lines_of(code)
         self._instrument, self._start = instrument, (number, dict(files), seed)
         self._trace: Any = None
         self._unfinished: list[tuple[int, int]] = []
         self._out_of_time = False
         self._usable = True
         self._handles: dict[int, Handle] = {}
+
+    @property
+    def error(self) -> ErrorWithLine | None:
+        """The first error. Its `line` is the last one of the entry file that it passed."""
+        if not (error := self.reported_error):
+            return None
+        lines = [frame["line"] for frame in error["frames"] if frame["file"] == self._listing.entry]
+        return {**error, "line": lines[-1] if lines else None}
 
     @property
     def trace(self) -> Any:
@@ -129,21 +143,21 @@ class Run:
 
     def why_unset(self, name: str, defined: bool) -> Verdict:
         """The verdict for a name with no value: the program's error if that is the cause."""
-        error = self.error
+        error = self.reported_error
         if error and error["kind"] != "NotImplementedError" and (not defined or self._missed(name)):
-            line = error["line"]
+            location = error["location"]
             if self._out_of_time and error["kind"] == "TimeoutError":
                 advice = say("Your program ran out of time before it set `{name}`.", name=name)
-                return TimedOut(advice, line)
-            if line is None:
+                return TimedOut(advice).at(location)
+            if location is None:
                 return Fail(say("Your program stopped before it set `{name}`.", name=name))
             advice = say(
                 "`{name}` has no value yet. First fix the `{kind}` on line {line}.",
                 name=name,
                 kind=error["kind"],
-                line=line,
+                line=location["line"],
             )
-            return Fail(advice, line, f"{error['kind']}: {error['text']}")
+            return Fail(advice, values=f"{error['kind']}: {error['text']}").at(location)
         if defined:
             return NotAttempted(say("`{name}` still has its placeholder value.", name=name))
         return NotAttempted(say("Your program does not define `{name}` yet.", name=name))
@@ -153,7 +167,7 @@ class Run:
         retry_plan = self._channel.retry_plan
         stop = retry_plan.stop(self._number)
         if stop and stop[0] == 0:
-            self._give_up(describe_stop(stop[1], [], None))
+            self._give_up(describe_stop(stop[1], self._listing))
             self.timed_out, self._out_of_time = True, stop[1] == "time"
         if not self._usable:
             return
@@ -162,7 +176,7 @@ class Run:
         try:
             self._channel.send("run", self._number, message, self._read_ending)
         except wire.Garbage:
-            self._give_up(describe_stop("crash", [], None))
+            self._give_up(describe_stop("crash", self._listing))
         if NO_IMAGE in self.outputs:
             self._render_figures()
 
@@ -192,7 +206,7 @@ class Run:
                     return None, stopped("time")
                 case "raised", record, class_names, printed:
                     sys.stdout.write(replies.exactly(printed, str))
-                    error = replies.program_error(record, len(self._lines))
+                    error = replies.program_error(record, self._listing)
                     return None, replies.learner_error(error, replies.class_names(class_names))
                 case "value", value, printed, changed:
                     sys.stdout.write(replies.exactly(printed, str))
@@ -215,8 +229,7 @@ class Run:
 
     def _read_ending(self, reply: Any) -> None:
         error, stop, unfinished, outputs, trace, problem = replies.exactly(reply, tuple)
-        lines = len(self._lines)
-        self.error = None if error is None else replies.program_error(error, lines)
+        self.reported_error = None if error is None else replies.program_error(error, self._listing)
         self.outputs = replies.outputs(outputs, self.outputs)
         spans = replies.exactly(unfinished, list, len(self.source) + 1)
         self._unfinished = [(replies.exactly(a, int), replies.exactly(b, int)) for a, b in spans]
@@ -244,7 +257,7 @@ class Run:
         self.outputs = [gap if each == NO_IMAGE else each for each in filled]
 
     def _give_up(self, error: ProgramError) -> None:
-        self._usable, self.error = False, self.error or error
+        self._usable, self.reported_error = False, self.reported_error or error
 
     def _missed(self, name: str) -> bool:
         """Whether code that might have set the name failed, or was never reached."""

@@ -25,15 +25,17 @@ from grader.core.learner.failures import (
 )
 from grader.core.learner.global_state import Patches, Workspace, stack
 from grader.core.learner.keyboard import KeepsAsking, Keyboard, NeedsInput
+from grader.core.learner.listing import Listing
 from grader.core.learner.magics import HOOKS
 from grader.core.learner.paths import Paths
 from grader.core.learner.shell import Shell, is_silent
 from grader.core.learner.showing import Screen
-from grader.core.learner.source import FILENAME, lines_of
+from grader.core.learner.source import FILENAME
 from grader.core.learner.stand_ins import stand_in_modules
 from grader.core.protocol import Host, ProgramError
 from grader.core.protocol.aborts import Reason, checkpoint
 from grader.core.protocol.messages import say
+from grader.core.protocol.program import Program
 
 MAX_WRITTEN_FILES, MAX_WRITTEN_BYTES = 100, 32 * 2**20
 _RECURSION_DEPTH = 1000
@@ -83,7 +85,7 @@ class Hooks:
 class Execution:
     def __init__(
         self,
-        code: str,
+        program: Program,
         files: Mapping[str, bytes],
         seed: int,
         console: Console,
@@ -95,17 +97,22 @@ class Execution:
         self.stopped: Stop | None = None
         self.unfinished: list[tuple[int, int]] = []
         """The first and last lines of each statement that failed, or was kept from running."""
-        self.lines = lines_of(code)
         self.console, self.screen = console, Screen(console)
 
+        sources = dict(program["files"])
+        self._code = sources.pop(program["entry"])
+        files = {name: text.encode() for name, text in sources.items()} | dict(files)
         main = ModuleType("__main__")
         self.namespace = vars(main)
-        self.namespace.update(__file__=FILENAME, __builtins__=builtins)
-        self._code, self._files, self._stop = code, files, stop
+        self.namespace.update(__file__=program["entry"], __builtins__=builtins)
+        self._files, self._stop = files, stop
         self._next, self._failed_cell, self._over = 0, -1, False
         self._keyboard = Keyboard(console, answers)
         self._hooks = Hooks(Shell(self.namespace, console))
         self._workspace = workspace = Workspace(files, seed)
+        self.listing = Listing(program, str(workspace.folder))
+        self._lines = self.listing.lines[program["entry"]]
+        code = "\n".join(program["files"].values())
         workspace.modules = stand_in_modules(code, self._hooks.shell, self.screen, files)
         workspace.modules["__main__"] = main
         patches = workspace.patches
@@ -120,7 +127,7 @@ class Execution:
     @contextmanager
     def active(self, instrument: AbstractContextManager[object] | None = None) -> Iterator[None]:
         """The program's own folder, settings and patches, for as long as its code runs."""
-        linecache.cache[FILENAME] = (0, None, [f"{line}\n" for line in self.lines], FILENAME)
+        linecache.cache[FILENAME] = (0, None, [f"{line}\n" for line in self._lines], FILENAME)
         with self._workspace, instrument or nullcontext():
             self._hooks.patches.swap()
             try:
@@ -136,20 +143,20 @@ class Execution:
             return
         if self._stop and self._stop[0] == 0:  # Even reading the text may be what crashed.
             self._end_early(self._stop, None)
-            self.unfinished = [(1, len(self.lines))]
+            self.unfinished = [(1, len(self._lines))]
             return
         host.emit(checkpoint(str(self._next)))
-        program = compile_statements(self._code)
+        statements = compile_statements(self._code)
         try:
-            time_limited(host, seconds, lambda: self._run(host, program, cells))
+            time_limited(host, seconds, lambda: self._run(host, statements, cells))
         except KeyboardInterrupt:
             # Report the statement's first line: the line that was interrupted differs by chance.
-            compiled = program[min(self._next, len(program) - 1)] if program else None
+            compiled = statements[min(self._next, len(statements) - 1)] if statements else None
             self._end_early(
                 (self._next, "time"), compiled.statement.first_line if compiled else None
             )
         if self._over:
-            self._leave_unfinished(program[self._next :])
+            self._leave_unfinished(statements[self._next :])
 
     def written(self) -> dict[str, bytes]:
         for value in list(self.namespace.values()):
@@ -175,9 +182,9 @@ class Execution:
     def discard(self) -> None:
         self._workspace.discard()
 
-    def _run(self, host: Host, program: Sequence[CompiledStatement], cells: int | None) -> None:
-        while self._next < len(program) and not self._over:
-            compiled = program[self._next]
+    def _run(self, host: Host, statements: Sequence[CompiledStatement], cells: int | None) -> None:
+        while self._next < len(statements) and not self._over:
+            compiled = statements[self._next]
             if cells is not None and compiled.statement.cell >= cells:
                 return
             if self._stop and self._next >= self._stop[0]:
@@ -222,7 +229,7 @@ class Execution:
                 error = EOFError(*error.args).with_traceback(error.__traceback__)
             self._failed_cell = compiled.statement.cell
             self._leave_unfinished([compiled])
-            self.error = self.error or describe(error, self.lines, compiled.statement.first_line)
+            self.error = self.error or describe(error, self.listing, compiled.statement.first_line)
 
     def _leave_unfinished(self, missed: Sequence[CompiledStatement]) -> None:
         self.unfinished += [
@@ -231,7 +238,7 @@ class Execution:
 
     def _end_early(self, stop: Stop, line: int | None) -> None:
         self.stopped, self._over = stop, True
-        record = describe_stop(stop[1], self.lines, line)
+        record = describe_stop(stop[1], self.listing, line)
         if self.error and record["explanation"]:
             self.console.note(record["explanation"])
         self.error = self.error or record
@@ -256,7 +263,7 @@ class Execution:
                 "stdin": self._keyboard,
                 "stdout": TextStream(self.console, "stdout"),
                 "stderr": TextStream(self.console, "stderr"),
-                "argv": [FILENAME],
+                "argv": [self.listing.entry],
                 "breakpointhook": lambda *_, **__: None,
             },
             os: {"_exit": leave_at_once, "abort": leave_at_once},

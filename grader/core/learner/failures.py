@@ -7,9 +7,10 @@ from traceback import walk_tb
 from typing import TypeVar
 
 from grader.core.learner.global_state import stack
+from grader.core.learner.listing import Listing
 from grader.core.learner.source import FILENAME
 from grader.core.learner.tutor import explain
-from grader.core.protocol import Frame, Host, ProgramError
+from grader.core.protocol import Host, ProgramError
 from grader.core.protocol.aborts import Reason
 from grader.core.protocol.messages import say
 
@@ -42,35 +43,36 @@ def current_line() -> int | None:
     return next((each.f_lineno for each in stack() if each.f_code.co_filename == FILENAME), None)
 
 
-def describe(error: BaseException, lines: list[str], fallback_line: int | None) -> ProgramError:
+def describe(error: BaseException, listing: Listing, fallback_line: int | None) -> ProgramError:
     own = [
         (frame, line)
         for frame, line in walk_tb(error.__traceback__)
-        if frame.f_code.co_filename == FILENAME and line
+        if frame.f_code.co_filename in listing.files and line
     ]
-    places = [place for place, _ in groupby((line, frame.f_code.co_name) for frame, line in own)]
+    calls = ((listing.files[at.f_code.co_filename], line, at.f_code.co_name) for at, line in own)
+    places = [place for place, _ in groupby(calls)]
     if len(places) > MAX_FRAMES:
         places = places[: MAX_FRAMES // 2] + places[-MAX_FRAMES // 2 :]
     unreadable = isinstance(error, SyntaxError) and not own
     line = getattr(error, "lineno", None) if unreadable else None
     if not places and (line := line or fallback_line):
-        places = [(line, "<module>")]
-    frames = [_frame(line, function, lines) for line, function in places]
+        places = [(listing.entry, line, "<module>")]
+    frames = [listing.frame(*place) for place in places]
     text = str(getattr(error, "msg", "")) if unreadable else text_of(error)
     record: ProgramError = {
         "kind": type(error).__name__,
         "text": text if len(text) <= MAX_TEXT else f"{text[: MAX_TEXT // 2]}\n…\n{text[-900:]}",
-        "line": frames[-1]["line"] if frames else None,
+        "location": listing.innermost(frames),
         "frames": frames,
         "explanation": None,
     }
-    source = lines[frames[-1]["line"] - 1][:2000] if frames else ""
+    source = listing.lines[frames[-1]["file"]][frames[-1]["line"] - 1][:2000] if frames else ""
     if explained := explain(error, text, source, own[-1][0] if own else None):
         record["topic"], record["explanation"] = explained
     return record
 
 
-def describe_stop(reason: Reason, lines: list[str], line: int | None) -> ProgramError:
+def describe_stop(reason: Reason, listing: Listing, line: int | None = None) -> ProgramError:
     """The error for a statement that was stopped by a limit or a crash."""
     kind, topic, text, explanation = {
         "time": (
@@ -92,20 +94,15 @@ def describe_stop(reason: Reason, lines: list[str], line: int | None) -> Program
             say("Python itself crashed on this line, so your program was run only up to it."),
         ),
     }[reason]
-    frames = [_frame(line, "<module>", lines)] if line else []
+    frames = [listing.frame(listing.entry, line)] if line else []
     return {
         "kind": kind,
         "text": text,
-        "line": frames[0]["line"] if frames else None,
+        "location": listing.innermost(frames),
         "frames": frames,
         "explanation": explanation,
         "topic": topic,
     }
-
-
-def _frame(line: int, function: str, lines: list[str]) -> Frame:
-    line = max(1, min(line, len(lines)))
-    return {"line": line, "function": function, "source": lines[line - 1].strip()[:300]}
 
 
 def text_of(error: object) -> str:

@@ -16,7 +16,8 @@ def run(request: RunRequest, host: Host) -> RunReply:
         stop = earlier_stop(abort["at"], abort["reason"], stop, count)
     console = Console(lambda output: host.emit(json.dumps(output)))
     files = decoded(request["files"])
-    execution = Execution(request["code"], files, request["seed"], console, request["inputs"], stop)
+    program, seed = request["program"], request["seed"]
+    execution = Execution(program, files, seed, console, request["inputs"], stop)
     completion.remember(execution.namespace)
     try:
         with execution.active():

@@ -17,6 +17,7 @@ from grader.core.learner.failures import describe, time_limited
 from grader.core.learner.figures import figure_data
 from grader.core.learner.showing import NO_IMAGE, image
 from grader.core.protocol import Host, Output, wire
+from grader.core.protocol.program import Program
 
 _BUILTINS = {"getattr", "setattr", "len", "iter", "next", "bool", "repr", "str", "format"}
 _BUILTINS |= {"int", "float", "hash", "round", "divmod", "reversed", "isinstance"}
@@ -32,8 +33,8 @@ class _Run:
 class _Service:
     """Lives for one Check. Each run's objects stay alive, so that handles to them stay valid."""
 
-    def __init__(self, code: str, files: dict[str, bytes], seconds: float) -> None:
-        self._code, self._files, self._seconds = code, files, seconds
+    def __init__(self, program: Program, files: dict[str, bytes], seconds: float) -> None:
+        self._program, self._files, self._seconds = program, files, seconds
         self._runs: dict[int, _Run] = {}
         self._objects: list[object] = []
         self._numbers: dict[int, int] = {}
@@ -51,7 +52,7 @@ class _Service:
         if number not in self._runs:
             output: list[Output] = []
             console = Console(output.append if number == 0 else None)
-            execution = Execution(self._code, self._files | files, seed, console, None, stop)
+            execution = Execution(self._program, self._files | files, seed, console, None, stop)
             execution.screen.unrendered = []
             self._runs[number] = _Run(execution, output)
         run = self._runs[number]
@@ -111,7 +112,7 @@ class _Service:
             except wire.Unsendable:
                 return wire.encode(("too large",))
             except BaseException as error:
-                record = describe(error, execution.lines, None)
+                record = describe(error, execution.listing, None)
                 return wire.encode(("raised", record, _class_names(type(error)), printed["stdout"]))
             finally:
                 execution.console.captured = None

@@ -10,8 +10,10 @@ from functools import lru_cache
 from itertools import pairwise
 
 from grader.core.learner.magics import CELL_MARK, translate
+from grader.core.protocol.program import DEFAULT_ENTRY
 
-FILENAME = "program.py"
+FILENAME = DEFAULT_ENTRY
+"""What the entry file is compiled as, whatever its name in the program."""
 
 _GOES_ON = re.compile(r"(else|elif|except|finally)\b")
 _CUTS_TRIED = 20

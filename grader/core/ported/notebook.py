@@ -213,7 +213,7 @@ class _Replay:
         if self._scope.placeholder and not getattr(error, "share", 0):
             return self._run.why_unset(self._scope.placeholder, defined=True)
         if isinstance(error, Verdict | FailedAssertion) or (
-            isinstance(error, LearnerError) and error.record["line"]
+            isinstance(error, LearnerError) and error.record["location"]
         ):
             return error
         if isinstance(error, NameError) and (name := re.match(r"name '(\w+)'", str(error))):

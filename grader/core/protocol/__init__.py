@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from grader.core.protocol.aborts import Abort, Checkpoint
 from grader.core.protocol.messages import Message
+from grader.core.protocol.program import Location, Program
 
 Level = Literal["visible", "hidden", "private"]
 Outcome = Literal[
@@ -38,8 +39,7 @@ class NoteOutput(TypedDict):
 Output = TextOutput | ImageOutput | TableOutput | NoteOutput
 
 
-class Frame(TypedDict):
-    line: int
+class Frame(Location):
     function: str
     source: str
 
@@ -47,7 +47,7 @@ class Frame(TypedDict):
 class ProgramError(TypedDict):
     kind: str  # the exception's class name
     text: str
-    line: int | None
+    location: Location | None
     frames: list[Frame]  # the learner's lines only
     explanation: Message | None
     topic: NotRequired[str]  # what the tutor looks up in the lesson
@@ -55,7 +55,7 @@ class ProgramError(TypedDict):
 
 class RunRequest(TypedDict):
     kind: Literal["run"]
-    code: str  # one text; a `# %%` line starts a cell
+    program: Program
     files: dict[str, str]  # path in the working folder -> base64
     seed: int  # new for each Run, and kept while it is repeated with more `inputs`
     inputs: list[str]  # the answers to input() so far
@@ -90,7 +90,7 @@ class CheckFile(TypedDict):
 
 class CheckRequest(TypedDict):
     kind: Literal["check"]
-    code: str
+    program: Program
     files: dict[str, str]  # as in a run: the learner's program may read these
     checks: list[CheckFile]
     check_files: dict[str, str]  # path -> base64, for the checks alone
@@ -109,7 +109,7 @@ class CheckResult(TypedDict):
     message: str  # `advice` in English
     advice: Message | None
     values: str  # what was compared; visible checks only
-    line: int | None  # in the learner's program
+    location: Location | None
 
 
 class Span(TypedDict):
@@ -123,17 +123,32 @@ class Span(TypedDict):
 
 class Step(TypedDict):
     label: Message
-    line: int | None
+    line: int | None  # in the entry file
     spans: list[Span]
     fault: Message | None
 
 
 class Picture(TypedDict):
-    """The learner's method, laid out and ready to draw."""
+    """The learner's method, as a check lays it out."""
 
     bar: list[Span]
     steps: list[Step]
     notes: list[Message]  # such as the honest figure beside an inflated one
+
+
+class LocatedStep(TypedDict):
+    label: Message
+    location: Location | None
+    spans: list[Span]
+    fault: Message | None
+
+
+class LocatedPicture(TypedDict):
+    """A Picture as it is reported, ready to draw."""
+
+    bar: list[Span]
+    steps: list[LocatedStep]
+    notes: list[Message]
 
 
 class Report(TypedDict):
@@ -143,7 +158,7 @@ class Report(TypedDict):
     checks: list[CheckResult]
     error: ProgramError | None
     output: list[Output]
-    picture: Picture | None
+    picture: LocatedPicture | None
     review: list[Message]  # unclear evidence, for staff
     draw_problem: str | None  # why this draw would not suit the program as a reference
     detail: str  # the cause of a grader error, for staff

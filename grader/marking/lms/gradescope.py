@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.core.protocol import CheckResult
+from grader.core.protocol.program import line_of
 from grader.course.load import load_lab
 from grader.files import write_whole
 from grader.marking.intake.person import Person
@@ -63,7 +64,7 @@ def for_gradescope(scheme: Scheme, result: Graded) -> dict[str, Any]:
         return {**_SETTINGS, "score": 0, "output": output}
     lines = [HELD if view.held else f"Graded {Path(result['file']).name}."]
     if error := result["error"]:
-        place = f" on line {error['line']}" if error["line"] else ""
+        place = f" on line {line_of(error['location'])}" if error["location"] else ""
         lines.append(f"Your program raised {error['kind']}{place}: {error['text']}")
     if view.held:  # Gradescope would add up the scores of any tests, so the advice goes as text
         advised = (c for c in view.checks if c["level"] == "visible" and c["message"])

@@ -11,6 +11,7 @@ import platformdirs
 from grader.core.checker.plan import PlannedCheck, total_points
 from grader.core.protocol import CheckRequest, Report
 from grader.core.protocol.environment import Environment
+from grader.core.protocol.program import single_file
 from grader.course.model import Lab, Quiz, WrittenQuestion
 from grader.files import sha256, write_whole
 from grader.marking.running.jobs import Job, Sandboxes
@@ -49,7 +50,7 @@ class Scheme:
         return round(self.max_score + sum(question.points for question in self.written), 6)
 
     def job(self, code: str) -> Job:
-        return Job(self.environment, {**self.request, "code": code})
+        return Job(self.environment, {**self.request, "program": single_file(code)})
 
     def key(self, code: str) -> str:
         """The cache key of a program's report: a hash of all that the report depends on."""

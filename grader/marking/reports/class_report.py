@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
 
-from grader.core.protocol import Picture
+from grader.core.protocol import LocatedPicture
+from grader.core.protocol.program import Location, line_of
 from grader.marking.intake.person import Person
 from grader.marking.intake.tree import Skipped
 from grader.marking.policy.grades import Graded
@@ -35,7 +36,7 @@ class Mistake:
     title: str
     count: int = 0
     examples: list[Example] = field(default_factory=list)
-    picture: Picture | None = None  # of the first example
+    picture: LocatedPicture | None = None  # of the first example
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,7 @@ class ClassReport:
         self._files_seen: set[str] = set()
 
     def add(
-        self, result: Graded, code: str | None, picture: Picture | None, source: str = ""
+        self, result: Graded, code: str | None, picture: LocatedPicture | None, source: str = ""
     ) -> None:
         """Students with the same `source` handed in as a group, and are not compared."""
         student, grade = result["student"], result["grade"]
@@ -128,28 +129,34 @@ class ClassReport:
             overrides=self._overrides,
         )
 
-    def _add_checks(self, result: Graded, code: str, picture: Picture | None) -> None:
+    def _add_checks(self, result: Graded, code: str, picture: LocatedPicture | None) -> None:
         student, error = result["student"], result["error"]
         if error:
             text = escape(f"{error['kind']}: {error['text']}"[:500])
-            example = _example(student, text, error["line"], code)
+            example = _example(student, text, error["location"], code)
             self._count(("", error["kind"][:100]), "The program stopped with an error", example)
         for check in result["checks"]:
             self._outcomes[check["id"]][check["outcome"]] += 1
-            is_the_error = error and error["line"] and check["line"] == error["line"]
+            is_the_error = error and error["location"] and check["location"] == error["location"]
             if check["outcome"] == "failed" and not is_the_error:
                 text = message_html(check["advice"]) if check["advice"] else Markup()
-                example = _example(student, text, check["line"], code)
+                example = _example(student, text, check["location"], code)
                 # Grouped by the advice's template, since its values differ between students.
                 kind = check["advice"]["template"] if check["advice"] else ""
                 steps = picture["steps"] if picture else []
-                drawn = any(step["fault"] and step["line"] == check["line"] for step in steps)
+                drawn = any(
+                    step["fault"] and step["location"] == check["location"] for step in steps
+                )
                 self._count(
                     (check["id"], kind), check["title"], example, picture if drawn else None
                 )
 
     def _count(
-        self, key: tuple[str, str], title: str, example: Example, picture: Picture | None = None
+        self,
+        key: tuple[str, str],
+        title: str,
+        example: Example,
+        picture: LocatedPicture | None = None,
     ) -> None:
         mistake = self._mistakes.setdefault(key, Mistake(title, picture=picture))
         mistake.count += 1
@@ -157,8 +164,8 @@ class ClassReport:
             mistake.examples.append(example)
 
 
-def _example(student: str, message: Markup, line: int | None, code: str) -> Example:
-    lines = code.split("\n")
+def _example(student: str, message: Markup, location: Location | None, code: str) -> Example:
+    lines, line = code.split("\n"), line_of(location)
     numbers = range(max(line - 1, 1), min(line + 1, len(lines)) + 1) if line else ()
     excerpt = [(number, lines[number - 1][:200]) for number in numbers if lines[number - 1].strip()]
     return Example(student, message, line, excerpt)
@@ -174,11 +181,11 @@ def _histogram(scores: list[float], maximum: float) -> list[tuple[str, int]]:
 
 
 def _remark(result: Graded) -> str:
-    grade = result["grade"]
+    grade, error = result["grade"], result["error"]
     days, unmarked = grade["days_late"], len(grade["unmarked"])
     remarks = [
         result["detail"],
-        result["error"] and f"{result['error']['kind']} on line {result['error']['line'] or '?'}",
+        error and f"{error['kind']} on line {line_of(error['location']) or '?'}",
         any(check["outcome"] == "timed_out" for check in result["checks"]) and "timed out",
         result["attempts"] > 1 and f"{result['attempts']} attempts",
         days and ("late" if not result["submitted_at"] else f"{days} day{'s' * (days > 1)} late"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from grader.core.protocol import Output, Picture
+from grader.core.protocol import LocatedPicture, Output
 from grader.marking.policy.grades import Graded
 from grader.marking.policy.learner_view import HELD, learner_picture, learner_view
 from grader.marking.policy.marks import DAYS_LATE, TOTAL
@@ -14,7 +14,7 @@ def feedback_page(
     scheme: Scheme,
     result: Graded,
     code: str | None,
-    picture: Picture | None,
+    picture: LocatedPicture | None,
     output: Sequence[Output],
     *,
     released: bool = True,
@@ -23,9 +23,9 @@ def feedback_page(
     view = learner_view(scheme, result, released=released)
     is_graded = result["status"] == "graded"
     picture = learner_picture(picture, result["checks"]) if picture and is_graded else None
-    faults = {check["line"] for check in view.checks if check["outcome"] != "passed"}
-    faults |= {step["line"] for step in (picture["steps"] if picture else []) if step["fault"]}
-    faults |= {result["error"]["line"]} if result["error"] else set()
+    faults = [check["location"] for check in view.checks if check["outcome"] != "passed"]
+    faults += [step["location"] for step in (picture["steps"] if picture else []) if step["fault"]]
+    faults += [result["error"]["location"]] if result["error"] else []
     answers = {written["id"]: written["answer"] for written in result["written"]}
     return render(
         "feedback.html",

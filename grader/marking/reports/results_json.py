@@ -3,10 +3,17 @@
 import json
 from collections.abc import Callable
 
+from grader.core.protocol import CheckResult, ProgramError
+from grader.core.protocol.program import line_of
 from grader.marking.policy.grades import Graded
 from grader.marking.reports.class_report import ClassReport
 
 FORMAT = 1
+
+
+def with_line(record: CheckResult | ProgramError) -> dict[str, object]:
+    """Scripts read `line`, which results.json and the API have always had."""
+    return {**record, "line": line_of(record["location"])}
 
 
 class ResultsWriter:
@@ -16,6 +23,8 @@ class ResultsWriter:
 
     def add(self, result: Graded, roster_id: str | None, feedback: str) -> None:
         entry = {**result, "roster_id": roster_id, "feedback": feedback}
+        entry["checks"] = list(map(with_line, result["checks"]))
+        entry["error"] = result["error"] and with_line(result["error"])
         self._write(self._separator + json.dumps(entry))
         self._separator = ",\n"
 

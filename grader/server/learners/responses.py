@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from grader.marking.policy.learner_view import learner_view
 from grader.marking.policy.scheme import Scheme
+from grader.marking.reports.results_json import with_line
 from grader.server.standings import Standing, standings
 from grader.server.storage.models import Account, Attempt, StoredResult
 from grader.server.terms import attempts_used
@@ -35,7 +36,7 @@ def attempt_json(standing: Standing) -> dict[str, Any]:
         "score": view.score,
         "max_score": view.max_score,
         "held": view.held,
-        "checks": view.checks,
+        "checks": list(map(with_line, view.checks)),
         "private": private and {"score": private.score, "max_score": private.max_score},
         "detail": view.unreadable,
         "late": standing.terms.days_late(attempt.received_at) > 0,

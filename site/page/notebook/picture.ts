@@ -1,5 +1,5 @@
 // Draws the learner's method. Staff reports use the same markup and `styles/picture.css`.
-import type { Picture, Span } from "../../host/protocol.ts";
+import type { LocatedPicture, Span } from "../../host/protocol.ts";
 import { el, svg } from "../ui/dom.ts";
 import { type GoTo, lineButton } from "../python/output.ts";
 import { messageText, t } from "../ui/text.ts";
@@ -15,7 +15,7 @@ function bar(spans: Span[]): SVGElement {
   );
 }
 
-export function drawPicture(picture: Picture, goTo: GoTo): HTMLElement {
+export function drawPicture(picture: LocatedPicture, goTo: GoTo): HTMLElement {
   const labelled = picture.bar.filter(({ label }) => label);
   const distinct = new Map(labelled.map((span) => [JSON.stringify(span.label), span]));
   return el(
@@ -35,12 +35,12 @@ export function drawPicture(picture: Picture, goTo: GoTo): HTMLElement {
     el(
       "ol",
       { class: "picture-steps" },
-      ...picture.steps.map(({ label, line, spans, fault }) =>
+      ...picture.steps.map(({ label, location, spans, fault }) =>
         el(
           "li",
           fault ? { class: "faulty" } : {},
           el("span", { class: "picture-label" }, messageText(label)),
-          line !== null && lineButton(line, goTo, "line picture-line"),
+          location && lineButton(location, goTo, "line picture-line"),
           bar([...picture.bar, ...spans]),
           fault && el("p", { class: "picture-fault" }, messageText(fault)),
         )

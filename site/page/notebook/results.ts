@@ -45,7 +45,7 @@ export function checkRow(check: CheckResult, goTo?: GoTo): HTMLElement {
         { class: "check-facts" },
         el("span", { class: "check-outcome" }, outcome.name),
         check.level === "hidden" && el("span", { class: "badge" }, t("check_hidden")),
-        goTo && check.line !== null && lineButton(check.line, goTo),
+        goTo && check.location && lineButton(check.location, goTo),
         el("span", { class: "check-points" }, points),
       ),
       check.advice && el("p", { class: "check-advice" }, messageText(check.advice)),
@@ -72,7 +72,7 @@ export function showReport(report: Report, goTo: GoTo): void {
       "p",
       { class: "notice problem" },
       rich("results_error", { error: el("code", {}, error.kind) }),
-      error.line !== null && lineButton(error.line, goTo),
+      error.location && lineButton(error.location, goTo),
     ),
     el("ol", { class: "checks" }, ...ordered.map((check) => checkRow(check, goTo))),
   );

@@ -1,6 +1,6 @@
 // Explains the latest error or failing check. It has only the report and the lesson to go on, so
 // it cannot give the solution away.
-import type { CheckResult, ProgramError, Report } from "../../host/protocol.ts";
+import type { CheckResult, Location, ProgramError, Report } from "../../host/protocol.ts";
 import {
   all,
   button,
@@ -54,12 +54,12 @@ export class Tutor {
     return [...failing ? this.#aboutCheck(failing) : [paragraph(t("tutor_perfect"))], stale];
   }
 
-  #aboutError({ kind, text, line, explanation, topic }: ProgramError): Child[] {
+  #aboutError({ kind, text, location, explanation, topic }: ProgramError): Child[] {
     return [
       el("h3", {}, rich("results_error", { error: el("code", {}, kind) })),
       paragraph(explanation ? messageText(explanation) : t("tutor_unknown_error")),
       !explanation && codeBlock("exception", `${kind}: ${text}`),
-      this.#place(line),
+      this.#place(location),
       lessonLink([topic, kind]),
       this.#hintOffer(),
     ];
@@ -72,20 +72,21 @@ export class Tutor {
       check.advice && paragraph(messageText(check.advice)),
       untried && paragraph(t("tutor_not_attempted")),
       !untried && !check.advice && paragraph(t("tutor_no_advice")),
-      this.#place(check.line),
+      this.#place(check.location),
       lessonLink([check.id]),
       this.#hintOffer(check.id),
     ];
   }
 
-  #place(line: number | null): Child {
-    if (line === null) return null;
+  #place(location: Location | null): Child {
+    if (!location) return null;
+    const { line } = location;
     const { code } = this.#latest!;
     if (code === this.editor.code) this.editor.mark(line);
     return el(
       "div",
       { class: "source-line", dir: "ltr" },
-      lineButton(line, (line) => this.editor.goTo(line)),
+      lineButton(location, () => this.editor.goTo(line)),
       el("code", {}, code.split("\n")[line - 1]?.trim()),
     );
   }

@@ -36,9 +36,9 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
       runner.view.clear();
       for (const output of report.output) runner.view.add(output);
       runner.conclude(report.error, code);
-      const atFault = report.checks.find(({ outcome, line }) => outcome !== "passed" && line);
-      if (atFault && !report.error && code === editor.code) editor.mark(atFault.line);
-      showReport(report, (line) => editor.goTo(line));
+      const atFault = report.checks.find((check) => check.outcome !== "passed" && check.location);
+      if (atFault && !report.error && code === editor.code) editor.mark(atFault.location!.line);
+      showReport(report, ({ line }) => editor.goTo(line));
       showStaleness();
       tutor.observe({ code, error: report.error, report });
       record(store, report);

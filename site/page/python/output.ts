@@ -1,13 +1,13 @@
 // Shows what a program printed, drew, wrote or raised. All of it is untrusted text.
-import type { Output, ProgramError } from "../../host/protocol.ts";
+import type { Location, Output, ProgramError } from "../../host/protocol.ts";
 import { download } from "../ui/files.ts";
 import { button, type Child, codeBlock, el, icon } from "../ui/dom.ts";
 import { messageText, t } from "../ui/text.ts";
 
-export type GoTo = (line: number) => void;
+export type GoTo = (location: Location) => void;
 
-export function lineButton(line: number, goTo: GoTo, kind = "line"): HTMLElement {
-  return button(kind, () => goTo(line), t("line", { line }));
+export function lineButton(location: Location, goTo: GoTo, kind = "line"): HTMLElement {
+  return button(kind, () => goTo(location), t("line", { line: location.line }));
 }
 
 export class OutputView {
@@ -36,16 +36,15 @@ export class OutputView {
     this.log.append(el("p", { class: "output-note" }, ...content));
   }
 
-  error({ kind, text, line, frames, explanation }: ProgramError): void {
-    const places = frames.length || !line ? frames : [{ line, function: "", source: "" }];
+  error({ kind, text, frames, explanation }: ProgramError): void {
     this.log.append(el(
       "div",
       { class: "traceback" },
-      ...places.map((frame) =>
+      ...frames.map((frame) =>
         el(
           "div",
           { class: "source-line", dir: "ltr" },
-          lineButton(frame.line, this.goTo),
+          lineButton(frame, this.goTo),
           /^[^<]/.test(frame.function) && el("code", { class: "muted" }, `${frame.function}()`),
           el("code", {}, frame.source),
         )

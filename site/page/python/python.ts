@@ -2,9 +2,12 @@
 import type { Boot } from "./boot.ts";
 import { Stopped } from "../../host/interpreter.ts";
 import type { CheckRequest, CompleteReply, Output, Report, RunReply } from "../../host/protocol.ts";
+import { DEFAULT_ENTRY } from "../../host/protocol.ts";
 import { fetchFile, lab } from "../ui/page-data.ts";
 import { byId, onClick } from "../ui/dom.ts";
 import { addTranslations, t } from "../ui/text.ts";
+
+const singleFile = (code: string) => ({ files: { [DEFAULT_ENTRY]: code }, entry: DEFAULT_ENTRY });
 
 export interface Run {
   code: string;
@@ -44,18 +47,26 @@ export class Python extends EventTarget {
     return this.ready && !this.#jobs.length;
   }
 
-  run(run: Run, onOutput: (output: Output) => void, onRestart: () => void): Promise<RunReply> {
+  run(
+    { code, ...rest }: Run,
+    onOutput: (output: Output) => void,
+    onRestart: () => void,
+  ): Promise<RunReply> {
     return this.#perform(
       "run",
       ({ files }) =>
-        this.#boot.interpreter.request({ kind: "run", files, ...run }, onOutput, onRestart),
+        this.#boot.interpreter.request(
+          { kind: "run", program: singleFile(code), files, ...rest },
+          onOutput,
+          onRestart,
+        ),
     );
   }
 
   check(code: string): Promise<Report> {
     return this.#perform(
       "check",
-      (request) => this.#boot.interpreter.request({ ...request, code }),
+      (request) => this.#boot.interpreter.request({ ...request, program: singleFile(code) }),
     );
   }
 

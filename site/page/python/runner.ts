@@ -14,7 +14,7 @@ export class Runner {
   #current?: Run;
 
   constructor(private readonly python: Python, private readonly editor: Editor, log: HTMLElement) {
-    this.view = new OutputView(log, (line) => editor.goTo(line));
+    this.view = new OutputView(log, ({ line }) => editor.goTo(line));
   }
 
   start(): void {
@@ -28,7 +28,7 @@ export class Runner {
   /** Show the end of a program: its error, if any, and the line at fault. */
   conclude(error: ProgramError | null, code: string): void {
     if (error) this.view.error(error);
-    if (code === this.editor.code) this.editor.mark(error?.line ?? null);
+    if (code === this.editor.code) this.editor.mark(error?.location?.line ?? null);
   }
 
   fail(cause: unknown): void {
