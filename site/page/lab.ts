@@ -1,19 +1,19 @@
 // Puts a lab's page together.
-import type { Boot } from "./python/boot.ts";
-import { lab } from "./ui/page-data.ts";
-import { all, byId, closeMenusOnLeave } from "./ui/dom.ts";
 import { openExample } from "./lesson/examples.ts";
-import { loadExtension } from "./service/load.ts";
-import { handInOf, setUpFileMenu, setUpHandInDownload } from "./notebook/file-actions.ts";
-import { cacheForOffline } from "./storage/offline.ts";
-import { Python } from "./python/python.ts";
+import { setUpGoals } from "./lesson/goals-and-hints.ts";
 import { setUpQuiz, setUpWrittenAnswers } from "./lesson/questions.ts";
+import { setUpFileMenu, setUpHandInDownload } from "./notebook/file-actions.ts";
 import { setUpHistory, showSaveStatus } from "./notebook/save-status.ts";
-import { WorkStore } from "./storage/store.ts";
-import { setUpGoals } from "./lesson/task.ts";
-import { t } from "./ui/text.ts";
-import { setUpExport } from "./storage/export.ts";
 import { openWorkbench } from "./notebook/workbench.ts";
+import type { Boot } from "./python/boot.ts";
+import { Python } from "./python/python.ts";
+import { loadService } from "./service/load.ts";
+import { setUpExport } from "./storage/export.ts";
+import { cacheForOffline } from "./storage/offline.ts";
+import { WorkStore } from "./storage/store.ts";
+import { all, byId, closeMenusOnLeave } from "./ui/dom.ts";
+import { lab } from "./ui/page-data.ts";
+import { t } from "./ui/text.ts";
 
 const IDLE_MS = 1500;
 
@@ -22,12 +22,11 @@ export function openLab(boot: Boot): void {
   const store = new WorkStore(lab.slug);
   store.watch(lab.starter.repeat(2).padEnd(2000));
   const editor = openWorkbench(python, store);
-  const notebook = () => handInOf(store, editor);
 
-  showSaveStatus(store, notebook);
+  showSaveStatus(store);
   setUpHistory(store);
-  setUpFileMenu(store, editor, notebook);
-  setUpHandInDownload(store, notebook);
+  setUpFileMenu(store);
+  setUpHandInDownload(store);
   setUpExport((slug) => slug === lab.slug ? store : new WorkStore(slug));
   setUpGoals(store);
   setUpQuiz(store);
@@ -41,7 +40,7 @@ export function openLab(boot: Boot): void {
       each.extend(completion((code) => python.complete(code)));
     }
   });
-  loadExtension(store, notebook);
+  loadService((service) => service.connectLab(store));
   whenIdle(python, async function cache(pauseMs = 10_000) {
     if (await cacheForOffline()) byId("offline-state").textContent = t("offline_ready");
     else setTimeout(() => cache(2 * pauseMs), pauseMs);

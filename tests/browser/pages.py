@@ -73,6 +73,19 @@ class LabPage:
         self.page.locator("#file-menu summary").click()
         self.page.locator(f"#{item_id}").click()
 
+    def version_texts(self):
+        self.menu("show-versions")
+        dialog = self.page.get_by_role("dialog")
+        dialog.wait_for()
+        for entry in dialog.locator("summary").all():
+            entry.click()
+        expect(dialog.get_by_role("button", name="Restore")).to_have_count(
+            dialog.locator("summary").count()
+        )
+        text = dialog.inner_text()
+        self.page.keyboard.press("Escape")
+        return text
+
     def download(self, action):
         return download(self.page, action)
 

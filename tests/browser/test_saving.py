@@ -22,20 +22,6 @@ def device(new_device):
     return context
 
 
-def version_texts(lab):
-    lab.menu("show-versions")
-    dialog = lab.page.get_by_role("dialog")
-    dialog.wait_for()
-    for entry in dialog.locator("summary").all():
-        entry.click()
-    expect(dialog.get_by_role("button", name="Restore")).to_have_count(
-        dialog.locator("summary").count()
-    )
-    text = dialog.inner_text()
-    lab.page.keyboard.press("Escape")
-    return text
-
-
 def fill_in(lab):
     lab.write(MINE)
     lab.page.get_by_role("radio", name="2").check()
@@ -78,7 +64,7 @@ def test_two_tabs_follow_each_other_and_neither_loses_work(sums, device):
     expect(other.editor).to_have_text("first = 1")
     other.write("second = 2")
     expect(sums.editor).to_have_text("second = 2")
-    assert "first = 1" in version_texts(other)
+    assert "first = 1" in other.version_texts()
 
 
 def test_a_tab_that_slept_through_a_change_does_not_destroy_it(sums, device):
@@ -90,7 +76,7 @@ def test_a_tab_that_slept_through_a_change_does_not_destroy_it(sums, device):
     asleep.write("late = 1")
     expect(asleep.notices).to_contain_text("Another tab")
     expect(asleep.page.locator("[data-written]")).to_have_value("Because.")
-    assert MINE in version_texts(asleep)
+    assert MINE in asleep.version_texts()
 
 
 def test_rival_written_answers_are_both_kept(sums, device):
@@ -168,7 +154,7 @@ def test_the_first_stored_format_is_read_and_an_unknown_one_is_kept(sums):
     sums.page.evaluate(store, [key, {"format": 2, "cells": ["from the future"]}])
     sums.page.reload()
     sums.write("x = 1")
-    assert "from the future" in version_texts(sums)
+    assert "from the future" in sums.version_texts()
 
 
 BLOCKED = "Object.defineProperty(window, 'localStorage', {get() { throw new DOMException('') }})"
@@ -211,7 +197,7 @@ def test_all_work_moves_to_another_device_in_one_file(sums, new_device, small_si
     there.write("already = 'here'")
     there.upload("work.json", exported, "import")
     expect_filled_in(there)
-    assert "already" in version_texts(there)
+    assert "already" in there.version_texts()
     expect(LabPage(there.page, f"{small_site}b-more/").editor).to_have_text("more = 1")
 
     there.page.goto(small_site)
@@ -234,6 +220,14 @@ def test_a_hand_in_needs_a_name_and_can_be_uploaded_again(sums, new_device):
     there.upload("s001 (1).ipynb.txt", nbformat.writes(notebook).encode("utf-8-sig"))
     expect(there.page.locator("[data-written]")).to_have_value("Because.")
     assert there.code == cells
+
+
+def test_an_uploaded_answer_is_found_by_its_cells_metadata(sums):
+    answer = nbformat.v4.new_markdown_cell("Because.", metadata={"foldlab": {"answer": "why"}})
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(MINE), answer])
+    sums.upload("from-jupyter.ipynb", nbformat.writes(notebook).encode())
+    expect(sums.editor).to_have_text(MINE)
+    expect(sums.page.locator("[data-written]")).to_have_value("Because.")
 
 
 def test_uploads_that_cannot_be_used_are_refused_and_change_nothing(sums):

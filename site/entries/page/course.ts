@@ -1,10 +1,10 @@
 // The course's front page.
-import { byId, closeMenusOnLeave, el, icon } from "../../page/ui/dom.ts";
-import { loadFrontExtension } from "../../page/service/load.ts";
+import { loadService } from "../../page/service/load.ts";
+import { setUpExport } from "../../page/storage/export.ts";
 import { cacheForOffline } from "../../page/storage/offline.ts";
 import { WorkStore } from "../../page/storage/store.ts";
+import { byId, closeMenusOnLeave, el, icon } from "../../page/ui/dom.ts";
 import { rich, t } from "../../page/ui/text.ts";
-import { setUpExport } from "../../page/storage/export.ts";
 
 function showProgress(): void {
   const cards = [...document.querySelectorAll<HTMLElement>("[data-lab]")];
@@ -32,5 +32,5 @@ addEventListener("storage", showProgress);
 showProgress();
 closeMenusOnLeave();
 setUpExport((slug) => new WorkStore(slug), showProgress);
-loadFrontExtension(showProgress);
+loadService((service) => service.connectFront(showProgress));
 cacheForOffline();

@@ -1,8 +1,8 @@
 // The lesson's examples, edited and run in place.
-import { Editor } from "../ui/editor.ts";
 import type { Python } from "../python/python.ts";
 import { Runner } from "../python/runner.ts";
 import type { WorkStore } from "../storage/store.ts";
+import { Editor } from "../ui/editor.ts";
 import { t } from "../ui/text.ts";
 
 export function openExample(box: HTMLElement, python: Python, store: WorkStore): Editor {

@@ -1,15 +1,15 @@
 // The quiz and the written answers. The grader marks the quiz again from the hand-in.
-import { all, byId, icon, onClick, setChildren } from "../ui/dom.ts";
 import type { WorkStore } from "../storage/store.ts";
+import { all, byId, icon, onClick, setChildren } from "../ui/dom.ts";
 import { t } from "../ui/text.ts";
 
 const quizQuestions = all("[data-question]");
 const writtenFields = all<HTMLTextAreaElement>("[data-written]");
 
-export function countUnanswered({ work }: WorkStore): number {
-  return quizQuestions.filter(({ dataset }) => !Object.hasOwn(work.quiz, dataset.question!))
-    .length +
-    writtenFields.filter(({ value }) => !value.trim()).length;
+export function unansweredReminder({ work }: WorkStore): string {
+  const count = writtenFields.filter(({ value }) => !value.trim()).length +
+    quizQuestions.filter(({ dataset }) => !Object.hasOwn(work.quiz, dataset.question!)).length;
+  return count ? t("hand_in_unanswered", { count }) : "";
 }
 
 export function setUpWrittenAnswers(store: WorkStore): void {

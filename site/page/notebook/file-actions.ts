@@ -1,35 +1,56 @@
 // The File menu's downloads, upload and reset, and downloading the hand-in.
-import { lab } from "../ui/page-data.ts";
-import { download, pickText } from "../ui/files.ts";
-import { byId, onClick, setChildren } from "../ui/dom.ts";
-import { replaceCode } from "./draft.ts";
-import type { Editor } from "../ui/editor.ts";
-import { buildNotebook, readUpload } from "./ipynb.ts";
-import { countUnanswered } from "../lesson/questions.ts";
+import { unansweredReminder } from "../lesson/questions.ts";
+import { mergeAnswers } from "../storage/merge.ts";
 import type { WorkStore } from "../storage/store.ts";
-import { rich, t } from "../ui/text.ts";
-import { mergeAnswers } from "../storage/work.ts";
+import { readWork } from "../storage/work.ts";
+import { byId, onClick, setChildren } from "../ui/dom.ts";
+import { download, pickText, UnusableFile } from "../ui/files.ts";
+import { lab } from "../ui/page-data.ts";
+import { language, rich, t } from "../ui/text.ts";
+import { currentCode, replaceCode } from "./draft.ts";
+import { readNotebook } from "./read-ipynb.ts";
+import { writeNotebook } from "./write-ipynb.ts";
 
-export function setUpFileMenu(store: WorkStore, editor: Editor, notebook: () => string): void {
-  onClick("download-script", () => download(`${lab.slug}.py`, editor.code));
-  onClick("download-notebook", () => download(`${lab.slug}.ipynb`, notebook()));
+const MAX_CHARACTERS = 200_000;
+
+export const handInOf = (store: WorkStore) =>
+  writeNotebook(lab, language, { ...store.work, code: currentCode(store) });
+
+export const downloadNotebook = (notebook: string) => download(`${lab.slug}.ipynb`, notebook);
+
+export function setUpFileMenu(store: WorkStore): void {
+  onClick("download-script", () => download(`${lab.slug}.py`, currentCode(store)));
+  onClick("download-notebook", () => downloadNotebook(handInOf(store)));
   onClick("reset", () => replaceCode(store, lab.starter, t("reset_done"), lab.starter));
-  onClick("upload", () =>
-    pickText((name, text) => {
-      const upload = readUpload(name, text);
-      if (upload.lab && upload.lab !== lab.slug) {
-        const warning = rich("upload_other_lab", { name, lab: upload.lab });
-        return replaceCode(store, upload.work.code, warning);
-      }
-      // Undo restores only the code, so the file must not overwrite quiz answers given here.
-      const answers = mergeAnswers(store.work.answers, upload.work.answers);
-      const quiz = { ...upload.work.quiz, ...store.work.quiz };
-      store.update({ answers, quiz, student: store.work.student || upload.work.student });
-      replaceCode(store, upload.work.code, rich("upload_done", { name }));
-    }));
+  onClick("upload", () => pickText((name, text) => upload(store, name, text)));
 }
 
-export function setUpHandInDownload(store: WorkStore, notebook: () => string): void {
+/** Goes by the content, since browsers and learners rename files. */
+function upload(store: WorkStore, name: string, text: string): void {
+  if (text.includes("\0") || text.startsWith("%PDF-")) {
+    throw new UnusableFile(rich("file_not_text", { name }));
+  }
+  const file = text.trimStart().startsWith("{")
+    ? readNotebook(text)
+    : { ...readWork({}), code: text.replace(/\r\n?/g, "\n"), lab: "" };
+  if (!file) throw new UnusableFile(rich("file_damaged", { name }));
+  if (!file.code.trim()) throw new UnusableFile(rich("file_no_code", { name }));
+  if (file.code.length > MAX_CHARACTERS) {
+    throw new UnusableFile(rich("code_too_long", { name, limit: MAX_CHARACTERS }));
+  }
+  if (file.lab && file.lab !== lab.slug) {
+    return replaceCode(store, file.code, rich("upload_other_lab", { name, lab: file.lab }));
+  }
+  store.update({
+    answers: mergeAnswers(store.work.answers, file.answers),
+    // Undo restores only the code, so the file must not overwrite quiz answers given here.
+    quiz: { ...file.quiz, ...store.work.quiz },
+    student: store.work.student || file.student,
+  });
+  replaceCode(store, file.code, rich("upload_done", { name }));
+}
+
+export function setUpHandInDownload(store: WorkStore): void {
   const field = byId<HTMLInputElement>("student");
   const state = byId("hand-in-state");
   field.addEventListener("input", () => {
@@ -48,13 +69,7 @@ export function setUpHandInDownload(store: WorkStore, notebook: () => string): v
     }
     // Outside an LMS's download, the grader identifies the student by the file's name.
     const name = `${student.replace(/[^\p{L}\p{M}\p{N}_@.-]+/gu, "-").slice(0, 60)}.ipynb`;
-    download(name, notebook());
-    const count = countUnanswered(store);
-    const reminder = count > 0 && ` ${t("hand_in_unanswered", { count })}`;
-    setChildren(state, rich("hand_in_done", { name }), reminder);
+    download(name, handInOf(store));
+    setChildren(state, rich("hand_in_done", { name }), " ", unansweredReminder(store));
   });
-}
-
-export function handInOf(store: WorkStore, editor: Editor): string {
-  return buildNotebook({ ...store.work, code: editor.code });
 }

@@ -1,12 +1,13 @@
 // The dialogs for earlier versions and for an updated starter.
-import { merge, showDifference } from "../ui/diff.ts";
-import { lab } from "../ui/page-data.ts";
-import { openDialog } from "../ui/dialog.ts";
-import { button, el, icon } from "../ui/dom.ts";
-import { currentCode, replaceCode } from "./draft.ts";
 import type { WorkStore } from "../storage/store.ts";
+import type { Version } from "../storage/versions.ts";
+import { choiceDialog, openDialog } from "../ui/dialog.ts";
+import { showDifference } from "../ui/diff.ts";
+import { button, disclosure, el } from "../ui/dom.ts";
+import { lab } from "../ui/page-data.ts";
 import { language, t } from "../ui/text.ts";
-import type { Version } from "../storage/work.ts";
+import { currentCode, replaceCode } from "./draft.ts";
+import { mergeText } from "./merge-text.ts";
 
 const REASONS: Record<Version["reason"], string> = {
   edit: t("version_edit"),
@@ -24,52 +25,28 @@ export function showVersions(store: WorkStore): void {
     numberingSystem: "latn",
   });
   const entries = store.versions.map(({ at, reason, code }) => {
-    const label = el(
-      "span",
-      {},
-      clock.format(at),
-      " ",
-      el("span", { class: "badge" }, REASONS[reason]),
-    );
-    const entry = el("details", { class: "disclosure" }, el("summary", {}, label, icon("down")));
-    const restore = () => {
+    const badge = el("span", { class: "badge" }, REASONS[reason]);
+    const entry = disclosure(el("span", {}, clock.format(at), " ", badge));
+    const restore = button("primary", () => {
       dialog.close();
       replaceCode(store, code, t("version_restored"));
-    };
-    entry.addEventListener("toggle", () =>
-      entry.append(el(
-        "div",
-        {},
-        showDifference(currentCode(store), code),
-        button("primary", restore, t("version_restore")),
-      )), { once: true });
+    }, t("version_restore"));
+    const body = () => el("div", {}, showDifference(currentCode(store), code), restore);
+    entry.addEventListener("toggle", () => entry.append(body()), { once: true });
     return entry;
   });
   const content = entries.length ? entries : [el("p", {}, t("versions_empty"))];
   const dialog = openDialog(t("versions"), ...content);
 }
 
-export function showNewStarter(store: WorkStore): void {
+export async function showNewStarter(store: WorkStore): Promise<void> {
   const code = store.work.code!;
-  const merged = merge(store.work.starter, code, lab.starter);
+  const merged = mergeText(store.work.starter, code, lab.starter);
   const updated = merged ?? lab.starter;
-  const take = () => {
-    dialog.close();
-    replaceCode(store, updated, t("starter_taken"), lab.starter);
-  };
-  const decline = () => {
-    dialog.close();
-    store.update({ starter: lab.starter });
-  };
-  const dialog = openDialog(
-    t("starter_title"),
-    el("p", {}, merged === null ? t("starter_clashes") : t("starter_merges")),
-    showDifference(code, updated),
-    el(
-      "p",
-      { class: "buttons" },
-      button("primary", take, t("starter_take")),
-      button("", decline, t("starter_keep")),
-    ),
-  );
+  const [take, keep] = [t("starter_take"), t("starter_keep")];
+  const help = el("p", {}, merged === null ? t("starter_clashes") : t("starter_merges"));
+  const difference = showDifference(code, updated);
+  const choice = await choiceDialog(t("starter_title"), [take, keep], help, difference);
+  if (choice === take) replaceCode(store, updated, t("starter_taken"), lab.starter);
+  if (choice === keep) store.update({ starter: lab.starter });
 }

@@ -1,7 +1,7 @@
 // Draws the learner's method. Staff reports use the same markup and `styles/picture.css`.
 import type { LocatedPicture, Span } from "../../host/protocol.ts";
-import { el, svg } from "../ui/dom.ts";
 import { type GoTo, lineButton } from "../python/output.ts";
+import { el, svg } from "../ui/dom.ts";
 import { messageText, t } from "../ui/text.ts";
 
 function bar(spans: Span[]): SVGElement {

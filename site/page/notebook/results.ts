@@ -1,37 +1,47 @@
-// Shows the report of a Check.
-import type { CheckResult, Outcome, Report } from "../../host/protocol.ts";
-import { lab } from "../ui/page-data.ts";
-import { announce, byId, codeBlock, el, icon, setChildren } from "../ui/dom.ts";
+// Shows check results: the report of a Check, and the rows of a graded hand-in.
+import type { Report } from "../../host/protocol.ts";
 import { type GoTo, lineButton } from "../python/output.ts";
-import { drawPicture } from "./picture.ts";
+import { announce, byId, codeBlock, el, icon, setChildren } from "../ui/dom.ts";
+import { noticeBox } from "../ui/notices.ts";
+import { lab } from "../ui/page-data.ts";
+import { splitCode } from "../ui/template.ts";
 import { messageText, rich, t } from "../ui/text.ts";
+import { drawPicture } from "./picture.ts";
+import {
+  type Check,
+  isPassed,
+  isUndecided,
+  needsWork,
+  openPoints,
+  rounded,
+  scoreText,
+} from "./score.ts";
 
-const OUTCOMES: Record<Outcome, { icon: string; name: string }> = {
+const OUTCOMES: Record<Check["outcome"], { icon: string; name: string }> = {
   passed: { icon: "tick", name: t("passed") },
   failed: { icon: "cross", name: t("failed") },
   not_attempted: { icon: "dash", name: t("not_attempted") },
   blocked: { icon: "lock", name: t("blocked") },
   timed_out: { icon: "clock", name: t("timed_out") },
-  undecided: { icon: "alert", name: t("not_checked") },
+  undecided: { icon: "eye", name: t("undecided") },
+  settled: { icon: "eye", name: t("settled") },
   grader_error: { icon: "alert", name: t("not_checked") },
 };
 
-export const rounded = (points: number) => Number(points.toFixed(2));
-
-export function titleOf({ id, title }: CheckResult): HTMLElement {
-  const parts = (lab.checkTitles[id] ?? title).split(/`([^`]+)`/);
-  const nodes = parts.map((part, index) => index % 2 ? el("code", { dir: "ltr" }, part) : part);
-  // A translated title may well start with a variable's name, which says nothing of its direction.
+export function titleOf({ id, title }: Check): HTMLElement {
+  const nodes = splitCode(lab.checkTitles[id] ?? title)
+    .map(({ text, isCode }) => isCode ? el("code", { dir: "ltr" }, text) : text);
+  // A translated title takes the page's direction: `auto` would go by a leading variable name.
   const translated = (lab.checkTitles[id] ?? title) !== title;
   return el("span", translated ? {} : { lang: lab.language, dir: "auto" }, ...nodes);
 }
 
-export function checkRow(check: CheckResult, goTo?: GoTo): HTMLElement {
+function checkRow(check: Check, goTo?: GoTo): HTMLElement {
   const outcome = OUTCOMES[check.outcome];
-  const points = t("check_points", {
-    points: rounded(check.points),
-    max: rounded(check.max_points),
-  });
+  const max = rounded(check.max_points);
+  const points = isUndecided(check)
+    ? t("check_points_open", { max })
+    : t("check_points", { points: rounded(check.points), max });
   return el(
     "li",
     { "data-check": check.id, "data-outcome": check.outcome },
@@ -54,28 +64,43 @@ export function checkRow(check: CheckResult, goTo?: GoTo): HTMLElement {
   );
 }
 
+export function checkList(checks: Check[], goTo?: GoTo): HTMLElement {
+  return el("ol", { class: "checks" }, ...checks.map((check) => checkRow(check, goTo)));
+}
+
+/** Empty unless a check is undecided. */
+function undecidedNote(checks: Check[]): string {
+  const open = t("results_open_points", { points: rounded(openPoints(checks)) });
+  return checks.some(isUndecided) ? `${t("results_undecided")} ${open}` : "";
+}
+
+export function announceScore(
+  { score, max_score, checks }: Pick<Report, "score" | "max_score" | "checks">,
+): void {
+  if (score === null) return announce(t("grader_error"));
+  const points = t("results_announced", { score: rounded(score), max: rounded(max_score) });
+  announce(`${points} ${undecidedNote(checks)}`.trim());
+}
+
 export function showReport(report: Report, goTo: GoTo): void {
-  const { error, checks, picture } = report;
-  const score = report.score === null ? null : rounded(report.score);
-  const max = rounded(report.max_score);
-  const passed = checks.filter(({ outcome }) => outcome === "passed");
+  const { score, max_score, error, checks, picture } = report;
   // What needs work comes first, since only a few rows may be in view.
-  const ordered = [...checks.filter((check) => !passed.includes(check)), ...passed];
-  const perfect = score !== null && passed.length === checks.length;
-  byId("total").textContent = score === null ? "" : `${score} / ${max}`;
+  const ordered = [needsWork, isUndecided, isPassed].flatMap((group) => checks.filter(group));
+  const perfect = score !== null && checks.every(isPassed);
+  const note = undecidedNote(checks);
+  byId("total").textContent = score === null ? "" : scoreText(score, max_score, openPoints(checks));
   byId("total").classList.toggle("good", perfect);
   setChildren(
     byId("report"),
-    score === null && el("p", { class: "notice problem" }, t("grader_error")),
-    perfect && el("p", { class: "notice good" }, t("results_perfect")),
-    error && el(
-      "p",
-      { class: "notice problem" },
+    score === null ? noticeBox("problem", t("grader_error")) : note && noticeBox("", note),
+    perfect && noticeBox("good", t("results_perfect")),
+    error && noticeBox(
+      "problem",
       rich("results_error", { error: el("code", {}, error.kind) }),
       error.location && lineButton(error.location, goTo),
     ),
-    el("ol", { class: "checks" }, ...ordered.map((check) => checkRow(check, goTo))),
+    checkList(ordered, goTo),
   );
   setChildren(byId("picture"), picture && drawPicture(picture, goTo));
-  announce(score === null ? t("grader_error") : t("results_announced", { score, max }));
+  announceScore(report);
 }

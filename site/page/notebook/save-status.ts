@@ -1,13 +1,13 @@
 // Tells the learner whether their work is safe, and what needs their decision.
-import { lab } from "../ui/page-data.ts";
-import { download } from "../ui/files.ts";
-import { byId, icon, onClick, setChildren } from "../ui/dom.ts";
-import { currentCode } from "./draft.ts";
-import { dismiss, notify } from "../ui/notices.ts";
 import type { WorkStore } from "../storage/store.ts";
+import { byId, icon, onClick, setChildren } from "../ui/dom.ts";
+import { dismiss, notify } from "../ui/notices.ts";
+import { lab } from "../ui/page-data.ts";
 import { rich, t } from "../ui/text.ts";
+import { currentCode } from "./draft.ts";
+import { downloadNotebook, handInOf } from "./file-actions.ts";
 
-export function showSaveStatus(store: WorkStore, notebook: () => string): void {
+export function showSaveStatus(store: WorkStore): void {
   let warned = false;
   store.subscribe(({ savedAt }) => {
     const failing = store.storageFailed;
@@ -15,7 +15,7 @@ export function showSaveStatus(store: WorkStore, notebook: () => string): void {
     setChildren(byId("saved"), ...failing || savedAt ? state : []).classList.toggle("bad", failing);
     if (!failing) dismiss("storage");
     else if (!warned) {
-      const actions = { [t("storage_download")]: () => download(`${lab.slug}.ipynb`, notebook()) };
+      const actions = { [t("storage_download")]: () => downloadNotebook(handInOf(store)) };
       // A browser that blocks third-party cookies denies storage to a frame, but not to a tab.
       if (self !== top) {
         actions[t("storage_own_tab")] = () => void open(location.href, "_blank", "noopener");

@@ -1,6 +1,8 @@
 // Explains the latest error or failing check. It has only the report and the lesson to go on, so
 // it cannot give the solution away.
 import type { CheckResult, Location, ProgramError, Report } from "../../host/protocol.ts";
+import type { Hints } from "../lesson/goals-and-hints.ts";
+import { sourceLine } from "../python/output.ts";
 import {
   all,
   button,
@@ -13,10 +15,9 @@ import {
   words,
 } from "../ui/dom.ts";
 import type { Editor } from "../ui/editor.ts";
-import { lineButton } from "../python/output.ts";
-import { titleOf } from "./results.ts";
-import type { Hints } from "../lesson/task.ts";
 import { messageText, rich, t } from "../ui/text.ts";
+import { titleOf } from "./results.ts";
+import { isUndecided, needsWork } from "./score.ts";
 
 interface LastResult {
   code: string;
@@ -50,8 +51,10 @@ export class Tutor {
     if (error) return [...this.#aboutError(error), stale];
     if (!report) return [paragraph(t("tutor_nothing")), this.#hintOffer()];
     if (report.status === "grader_error") return [paragraph(t("grader_error"))];
-    const failing = report.checks.find(({ outcome }) => !["passed", "blocked"].includes(outcome));
-    return [...failing ? this.#aboutCheck(failing) : [paragraph(t("tutor_perfect"))], stale];
+    const failing = report.checks.find((check) => needsWork(check) && check.outcome !== "blocked");
+    if (failing) return [...this.#aboutCheck(failing), stale];
+    const undecided = report.checks.some(isUndecided);
+    return [paragraph(undecided ? t("tutor_undecided") : t("tutor_perfect")), stale];
   }
 
   #aboutError({ kind, text, location, explanation, topic }: ProgramError): Child[] {
@@ -83,12 +86,8 @@ export class Tutor {
     const { line } = location;
     const { code } = this.#latest!;
     if (code === this.editor.code) this.editor.mark(line);
-    return el(
-      "div",
-      { class: "source-line", dir: "ltr" },
-      lineButton(location, () => this.editor.goTo(line)),
-      el("code", {}, code.split("\n")[line - 1]?.trim()),
-    );
+    const source = code.split("\n")[line - 1]?.trim() ?? "";
+    return sourceLine({ ...location, function: "", source }, () => this.editor.goTo(line));
   }
 
   #hintOffer(check?: string): Child {

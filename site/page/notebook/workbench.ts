@@ -1,13 +1,14 @@
 // Run, Check and Stop for the learner's own program.
 import type { Report } from "../../host/protocol.ts";
-import { byId, onClick } from "../ui/dom.ts";
-import { openCodeEditor } from "./draft.ts";
-import type { Editor } from "../ui/editor.ts";
+import { Hints } from "../lesson/goals-and-hints.ts";
 import type { Python } from "../python/python.ts";
-import { rounded, showReport } from "./results.ts";
 import { Runner } from "../python/runner.ts";
 import type { WorkStore } from "../storage/store.ts";
-import { Hints } from "../lesson/task.ts";
+import { byId, onClick } from "../ui/dom.ts";
+import type { Editor } from "../ui/editor.ts";
+import { openCodeEditor } from "./draft.ts";
+import { showReport } from "./results.ts";
+import { isPassed, needsWork, rounded } from "./score.ts";
 import { Tutor } from "./tutor.ts";
 
 export function openWorkbench(python: Python, store: WorkStore): Editor {
@@ -36,7 +37,7 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
       runner.view.clear();
       for (const output of report.output) runner.view.add(output);
       runner.conclude(report.error, code);
-      const atFault = report.checks.find((check) => check.outcome !== "passed" && check.location);
+      const atFault = report.checks.find((check) => needsWork(check) && check.location);
       if (atFault && !report.error && code === editor.code) editor.mark(atFault.location!.line);
       showReport(report, ({ line }) => editor.goTo(line));
       showStaleness();
@@ -69,7 +70,7 @@ function record(store: WorkStore, { score, max_score, checks }: Report): void {
   const now = { score: rounded(score), max: rounded(max_score) };
   const { best } = store.work;
   store.update({
-    passed: checks.filter(({ outcome }) => outcome === "passed").map(({ id }) => id),
+    passed: checks.filter(isPassed).map(({ id }) => id),
     best: best && best.max === now.max && best.score > now.score ? best : now,
   });
 }

@@ -1,13 +1,23 @@
 // Shows what a program printed, drew, wrote or raised. All of it is untrusted text.
-import type { Location, Output, ProgramError } from "../../host/protocol.ts";
-import { download } from "../ui/files.ts";
+import type { Frame, Location, Output, ProgramError } from "../../host/protocol.ts";
 import { button, type Child, codeBlock, el, icon } from "../ui/dom.ts";
+import { download } from "../ui/files.ts";
 import { messageText, t } from "../ui/text.ts";
 
 export type GoTo = (location: Location) => void;
 
 export function lineButton(location: Location, goTo: GoTo, kind = "line"): HTMLElement {
   return button(kind, () => goTo(location), t("line", { line: location.line }));
+}
+
+export function sourceLine(frame: Frame, goTo: GoTo): HTMLElement {
+  return el(
+    "div",
+    { class: "source-line", dir: "ltr" },
+    lineButton(frame, goTo),
+    /^[^<]/.test(frame.function) && el("code", { class: "muted" }, `${frame.function}()`),
+    el("code", {}, frame.source),
+  );
 }
 
 export class OutputView {
@@ -40,15 +50,7 @@ export class OutputView {
     this.log.append(el(
       "div",
       { class: "traceback" },
-      ...frames.map((frame) =>
-        el(
-          "div",
-          { class: "source-line", dir: "ltr" },
-          lineButton(frame, this.goTo),
-          /^[^<]/.test(frame.function) && el("code", { class: "muted" }, `${frame.function}()`),
-          el("code", {}, frame.source),
-        )
-      ),
+      ...frames.map((frame) => sourceLine(frame, this.goTo)),
       codeBlock("exception", el("strong", {}, kind), text && `: ${text}`),
       explanation && el("p", {}, messageText(explanation)),
     ));

@@ -1,11 +1,11 @@
 // Requests to the interpreter, and the line that tells the learner what it is doing.
-import type { Boot } from "./boot.ts";
 import { Stopped } from "../../host/interpreter.ts";
 import type { CheckRequest, CompleteReply, Output, Report, RunReply } from "../../host/protocol.ts";
 import { DEFAULT_ENTRY } from "../../host/protocol.ts";
-import { fetchFile, lab } from "../ui/page-data.ts";
 import { byId, onClick } from "../ui/dom.ts";
+import { fetchFile, lab } from "../ui/page-data.ts";
 import { addTranslations, t } from "../ui/text.ts";
+import type { Boot } from "./boot.ts";
 
 const singleFile = (code: string) => ({ files: { [DEFAULT_ENTRY]: code }, entry: DEFAULT_ENTRY });
 

@@ -3,9 +3,9 @@ import { Stopped } from "../../host/interpreter.ts";
 import type { ProgramError } from "../../host/protocol.ts";
 import { codeBlock } from "../ui/dom.ts";
 import type { Editor } from "../ui/editor.ts";
+import { t } from "../ui/text.ts";
 import { OutputView } from "./output.ts";
 import type { Python, Run } from "./python.ts";
-import { t } from "../ui/text.ts";
 
 export class Runner {
   readonly view: OutputView;

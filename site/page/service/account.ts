@@ -1,7 +1,8 @@
 // Signing in and out. Work belongs to whoever was signed in, so on a shared device it is stashed
 // when they sign out, and restored when they sign in again.
-import { page } from "../ui/page-data.ts";
+import { orUndefined } from "../storage/json.ts";
 import { storageKeys, WorkStore } from "../storage/store.ts";
+import { page } from "../ui/page-data.ts";
 import { ApiError, Client } from "./client.ts";
 import { read, remove, write } from "./storage.ts";
 
@@ -18,10 +19,10 @@ const OWNER = "owner";
 export const signedIn = () => read<Account>(ACCOUNT);
 
 /** Takes a token, or a whole link, as pasted. */
-export async function identify(server: URL, pasted: string): Promise<Account> {
+export async function identify(pasted: string): Promise<Account> {
   const token = pasted.match(/fl[0-9a-f]{40}/i)?.[0];
   if (!token) throw new ApiError(401, "bad_token");
-  return { ...await new Client(server, token).json<Account>("me"), token };
+  return { ...await new Client(token).json<Account>("me"), token };
 }
 
 /** Whether signing in would hand this device's work to a new account, or sign someone else out. */
@@ -64,13 +65,8 @@ function restoreWork(student: string, slug: string): boolean {
 }
 
 function move(from: string, to: string): boolean {
-  let text: string | null;
-  try {
-    text = localStorage.getItem(from);
-  } catch {
-    return false;
-  }
-  if (text === null) return false;
+  const text = orUndefined(() => localStorage.getItem(from));
+  if (!text) return false;
   // Removing first lets the move succeed when storage is nearly full.
   localStorage.removeItem(from);
   try {

@@ -1,7 +1,9 @@
 // Shows what `grader/server/learners/responses.py` tells a learner.
 import type { CheckResult } from "../../host/protocol.ts";
-import { button, type Child, el, icon } from "../ui/dom.ts";
-import { checkRow, rounded } from "../notebook/results.ts";
+import { checkList } from "../notebook/results.ts";
+import { type Check, isUndecided, openPoints, rounded, scoreText } from "../notebook/score.ts";
+import { button, type Child, disclosure, el, icon } from "../ui/dom.ts";
+import { noticeBox } from "../ui/notices.ts";
 import { language, rich, t } from "../ui/text.ts";
 import type { Receipt } from "./outbox.ts";
 
@@ -9,6 +11,8 @@ export interface Attempt extends Receipt {
   status: "queued" | "graded" | "unreadable" | "grader_error";
   score: number | null;
   max_score: number;
+  /** Whether a check, perhaps a private one, waits for a person to decide it. */
+  held: boolean;
   checks: CheckResult[];
   private: { score: number | null; max_score: number } | null;
   detail: string;
@@ -23,6 +27,7 @@ export interface AttemptHistory {
   attempts_used: number;
   counting: string | null;
   grade: { points: number; max_points: number } | null;
+  held: boolean;
   submissions: Attempt[];
 }
 
@@ -34,8 +39,8 @@ export const when = (time: string | number) => clock.format(new Date(time));
 const exactly = (time: string) => exactClock.format(new Date(time));
 export const isPast = (time: string | null) => time !== null && new Date(time) < new Date();
 
-const outOf = (points: number, max: number) =>
-  el("bdi", { dir: "ltr" }, `${rounded(points)} / ${rounded(max)}`);
+const outOf = (points: number, max: number, open = 0) =>
+  el("bdi", { dir: "ltr" }, scoreText(points, max, open));
 
 export function showLimits(history: AttemptHistory): Child[] {
   const { due_at, closes_at, late_percent, max_attempts, attempts_used } = history;
@@ -47,18 +52,29 @@ export function showLimits(history: AttemptHistory): Child[] {
   ].map((term) => term && el("li", {}, term));
 }
 
-export function showGrade({ grade }: AttemptHistory): Child {
+export function showGrade({ grade, held }: AttemptHistory): Child {
+  if (held) return noticeBox("", t("results_undecided"));
   const score = grade && el("strong", {}, outOf(grade.points, grade.max_points));
-  return score && el("p", { class: "notice good" }, rich("service_grade", { score }));
+  return score && noticeBox("good", rich("service_grade", { score }));
 }
 
-export function showAttempt(attempt: Attempt, counts: boolean, getFeedback: () => void) {
-  const { status, score, checks } = attempt;
+export function showAttempt(
+  attempt: Attempt,
+  history: AttemptHistory,
+  getFeedback: (id: string) => void,
+) {
+  const { status, score, held } = attempt;
+  const counts = attempt.id === history.counting;
+  // The server sends the points that a person gave only once grades are released.
+  const settled = !held && history.grade !== null;
+  const checks = attempt.checks.map((check): Check =>
+    settled && isUndecided(check) ? { ...check, outcome: "settled" } : check
+  );
   const states = {
     queued: t("service_queued"),
     unreadable: t("service_unreadable"),
     grader_error: t("not_checked"),
-    graded: el("strong", {}, outOf(score ?? 0, attempt.max_score)),
+    graded: el("strong", {}, outOf(score ?? 0, attempt.max_score, openPoints(checks))),
   };
   const label = el(
     "span",
@@ -66,6 +82,7 @@ export function showAttempt(attempt: Attempt, counts: boolean, getFeedback: () =
     el("bdi", {}, when(attempt.received_at)),
     counts && el("span", { class: "badge good" }, t("service_counts")),
     attempt.late && el("span", { class: "badge" }, t("service_late")),
+    counts && held && el("span", { class: "badge" }, t("undecided")),
     el("span", { class: "attempt-state" }, states[status]),
   );
   const fact = (name: string, value: Child) => [el("dt", {}, name), el("dd", {}, value)];
@@ -74,7 +91,7 @@ export function showAttempt(attempt: Attempt, counts: boolean, getFeedback: () =
     {},
     status === "grader_error" && el("p", {}, t("service_grader_error")),
     status === "unreadable" && el("p", { lang: "en", dir: "ltr" }, attempt.detail),
-    checks.length > 0 && el("ol", { class: "checks" }, ...checks.map((check) => checkRow(check))),
+    checks.length > 0 && checkList(checks),
     status === "graded" && showPrivate(attempt),
     el(
       "dl",
@@ -83,10 +100,12 @@ export function showAttempt(attempt: Attempt, counts: boolean, getFeedback: () =
       ...fact(t("service_receipt"), el("code", {}, attempt.id)),
       ...fact("SHA-256", el("code", {}, attempt.sha256)),
     ),
-    status === "graded" && button("", getFeedback, icon("download"), t("service_feedback")),
+    status === "graded" &&
+      button("", () => getFeedback(attempt.id), icon("download"), t("service_feedback")),
   );
-  const attributes = { class: "disclosure", "data-attempt": attempt.id, "data-status": status };
-  return el("details", attributes, el("summary", {}, label, icon("down")), body);
+  const entry = disclosure(label, body);
+  Object.assign(entry.dataset, { attempt: attempt.id, status });
+  return entry;
 }
 
 function showPrivate({ private: part }: Attempt): Child {

@@ -1,7 +1,7 @@
 // When a lab's page syncs its work, and what it says about that.
+import type { WorkStore } from "../storage/store.ts";
 import { byId, el } from "../ui/dom.ts";
 import { notify } from "../ui/notices.ts";
-import type { WorkStore } from "../storage/store.ts";
 import { t } from "../ui/text.ts";
 import { asApiError } from "./client.ts";
 import type { Panel, Session } from "./sign-in.ts";

@@ -1,7 +1,9 @@
 // Calls `grader/server/web/api.py`.
+import { asObject, parseJson } from "../storage/json.ts";
+import { page, siteUrl } from "../ui/page-data.ts";
 import { t } from "../ui/text.ts";
-import { asObject, parseJson } from "../storage/work.ts";
 
+const SERVER = siteUrl(page.service!.url);
 const TIMEOUT_MS = 60_000;
 const MAX_KEEPALIVE_BODY = 15_000;
 
@@ -27,12 +29,12 @@ export class ApiError extends Error {
 }
 
 export class Client {
-  constructor(readonly server: URL, readonly token: string, readonly onRevoked = () => {}) {}
+  constructor(readonly token: string, readonly onRevoked = () => {}) {}
 
   async text(path: string, init: RequestInit = {}): Promise<string> {
     let response: Response, text: string;
     try {
-      response = await fetch(new URL(`api/${path}`, this.server), {
+      response = await fetch(new URL(`api/${path}`, SERVER), {
         ...init,
         headers: { ...init.headers, Authorization: `Bearer ${this.token}` },
         signal: AbortSignal.timeout(TIMEOUT_MS),

@@ -1,10 +1,13 @@
 // The "Hand in" button, what waits to be sent, and past attempts.
-import { lab } from "../ui/page-data.ts";
-import { download } from "../ui/files.ts";
-import { all, announce, button, type Child, el, icon, setChildren } from "../ui/dom.ts";
-import { notify } from "../ui/notices.ts";
-import { countUnanswered } from "../lesson/questions.ts";
+import { unansweredReminder } from "../lesson/questions.ts";
+import { downloadNotebook, handInOf } from "../notebook/file-actions.ts";
+import { announceScore } from "../notebook/results.ts";
 import type { WorkStore } from "../storage/store.ts";
+import { confirmDialog } from "../ui/dialog.ts";
+import { all, button, type Child, el, icon, setChildren } from "../ui/dom.ts";
+import { download } from "../ui/files.ts";
+import { noticeBox, notify } from "../ui/notices.ts";
+import { lab } from "../ui/page-data.ts";
 import { rich, t } from "../ui/text.ts";
 import {
   type AttemptHistory,
@@ -14,20 +17,15 @@ import {
   showLimits,
   when,
 } from "./attempts.ts";
-import { ApiError, asApiError, type Client, labPath } from "./client.ts";
-import { ask } from "./consent.ts";
+import { ApiError, asApiError, labPath } from "./client.ts";
+import type { PendingHandIn } from "./outbox.ts";
+import type { Session } from "./sign-in.ts";
 import { read, write } from "./storage.ts";
-import type { Outbox, PendingHandIn } from "./outbox.ts";
 
 const MAX_POLL_MS = 30_000;
 const DOUBLE_CLICK_MS = 1000;
 
-export function handInPanel(
-  client: Client,
-  outbox: Outbox,
-  store: WorkStore,
-  notebook: () => string,
-) {
+export function handInPanel({ client, outbox }: Session, store: WorkStore): Child[] {
   const limits = el("ul", { class: "limits muted" });
   const state = el("div", { id: "service-state", role: "status" });
   const waiting = el("div", { id: "outbox", "aria-live": "polite" });
@@ -46,7 +44,7 @@ export function handInPanel(
     if (number !== latestRequest) return;
     if (!(answer instanceof ApiError)) {
       history = answer;
-      write(cacheKey, { ...answer, grade: null, submissions: [] });
+      write(cacheKey, { ...answer, grade: null, held: false, submissions: [] });
       showHistory(answer);
     }
     clearTimeout(timer);
@@ -64,15 +62,11 @@ export function handInPanel(
     );
     const focused = document.activeElement?.closest<HTMLElement>("[data-attempt]")?.dataset.attempt;
     const entries = now.submissions.map((attempt) => {
-      const entry = showAttempt(
-        attempt,
-        attempt.id === now.counting,
-        () => getFeedback(attempt.id),
-      );
+      const entry = showAttempt(attempt, now, getFeedback);
       const earlier = before.get(attempt.id);
       entry.open = earlier?.open ?? false;
       if (earlier?.dataset.status === "queued" && attempt.score !== null) {
-        announce(t("results_announced", { score: attempt.score, max: attempt.max_score }));
+        announceScore(attempt);
       }
       return entry;
     });
@@ -84,59 +78,52 @@ export function handInPanel(
 
   async function getFeedback(id: string): Promise<void> {
     const page = await client.text(`submissions/${id}/feedback`).catch(asApiError);
-    if (page instanceof ApiError) setChildren(state, problem(page.reason));
+    if (page instanceof ApiError) setChildren(state, noticeBox("problem", page.reason));
     else download(`${lab.slug}-feedback.html`, page);
   }
 
   function showPending(handIn: PendingHandIn): HTMLElement {
     const time = when(handIn.madeAt), { refusal } = handIn, { lastError } = outbox;
-    const save = button(
-      "",
-      () => download(`${lab.slug}.ipynb`, handIn.notebook),
-      t("storage_download"),
-    );
+    const save = button("", () => downloadNotebook(handIn.notebook), t("storage_download"));
     if (refusal) {
       const { reason } = new ApiError(refusal.status, refusal.code, refusal.detail);
-      return problem(
+      return noticeBox(
+        "problem",
         rich("service_refused", { time, reason }),
         save,
         button("", () => outbox.retry(handIn), t("retry")),
         button("", () => outbox.discard(handIn), t("close")),
       );
     }
-    if (!lastError) return el("p", { class: "notice" }, t("service_sending"));
+    if (!lastError) return noticeBox("", t("service_sending"));
     const { reason } = lastError;
     const text = outbox.isAtRisk
       ? rich("service_unsent_unsafe", { time, reason })
       : rich("service_unsent", { time, reason });
-    return problem(text, button("", () => outbox.send(), t("retry")), save);
+    return noticeBox("problem", text, button("", () => outbox.send(), t("retry")), save);
   }
 
   async function submitWork(): Promise<void> {
     if (performance.now() - clickedAt < DOUBLE_CLICK_MS) return;
     clickedAt = performance.now();
     const { due_at = null, max_attempts = null, attempts_used = 0 } = history ?? {};
-    const count = countUnanswered(store);
     const warnings = [
       isPast(due_at) && t("service_warn_late"),
       max_attempts !== null &&
       t("service_warn_limit", { left: Math.max(0, max_attempts - attempts_used) }),
     ].filter((warning) => warning);
-    const reminder = count > 0 && t("hand_in_unanswered", { count });
-    if (warnings.length && !await ask(t("hand_in"), t("service_hand_in"), ...warnings, reminder)) {
-      return;
-    }
+    const confirm = () =>
+      confirmDialog(t("hand_in"), t("service_hand_in"), ...warnings, unansweredReminder(store));
+    if (warnings.length && !await confirm()) return;
     state.replaceChildren();
-    await outbox.add(lab.slug, notebook());
+    await outbox.add(lab.slug, handInOf(store));
   }
 
   outbox.onReceipt = ({ lab: slug, id, received_at }, { madeAt }) => {
     if (slug !== lab.slug) return;
-    const count = countUnanswered(store);
     const text = () =>
       rich("service_handed_in", { time: when(received_at), id: el("code", {}, id) });
-    const reminder = count > 0 && ` ${t("hand_in_unanswered", { count })}`;
-    setChildren(state, el("div", { class: "notice good" }, el("p", {}, text(), reminder)));
+    setChildren(state, noticeBox("good", el("span", {}, text(), " ", unansweredReminder(store))));
     // After an automatic retry the learner may no longer be looking at this panel.
     if (Date.now() - madeAt > MAX_POLL_MS) notify({ topic: "hand-in", text: text() });
   };
@@ -154,6 +141,3 @@ export function handInPanel(
   const help = el("span", { class: "muted" }, t("service_hand_in_help"));
   return [limits, el("p", { class: "buttons" }, submit, help), waiting, state, past];
 }
-
-const problem = (text: Child, ...actions: Child[]) =>
-  el("div", { class: "notice problem" }, el("p", {}, text), ...actions);

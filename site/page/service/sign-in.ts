@@ -1,20 +1,13 @@
 // The part of the panel that signs a learner in and out, on a lab's page and on the front page.
-import { button, type Child, el, setChildren } from "../ui/dom.ts";
+import { confirmDialog } from "../ui/dialog.ts";
+import { button, byId, type Child, el, setChildren } from "../ui/dom.ts";
 import { notify } from "../ui/notices.ts";
 import { rich, t } from "../ui/text.ts";
-import {
-  ACCOUNT,
-  type Account,
-  identify,
-  needsConsent,
-  signedIn,
-  signIn,
-  signOut,
-} from "./account.ts";
+import * as accounts from "./account.ts";
+import type { Account } from "./account.ts";
 import { ApiError, asApiError, Client } from "./client.ts";
-import { ask } from "./consent.ts";
-import { onOtherTab, remove } from "./storage.ts";
 import { Outbox } from "./outbox.ts";
+import { onOtherTab, remove } from "./storage.ts";
 
 export interface Session {
   student: string;
@@ -29,46 +22,27 @@ export interface Panel {
   flush(): Promise<boolean>;
 }
 
-export function setUpSignIn(
-  server: URL,
-  slot: HTMLElement,
-  buildPanel: (session: Session) => Panel,
-): void {
+export function setUpSignIn(buildPanel: (session: Session) => Panel): void {
+  const slot = byId("service");
   let wasSignedIn = false;
 
   function showSignIn(problem = ""): void {
-    const field = el("input", {
-      type: "text",
-      id: "token",
-      dir: "ltr",
-      required: "",
-      autocomplete: "off",
-      autocapitalize: "off",
-      spellcheck: "false",
-      "aria-describedby": "sign-in-state",
-    });
-    const state = el("p", { id: "sign-in-state", class: "bad", role: "alert" }, problem);
-    const submit = el("button", { class: "primary" }, t("service_sign_in"));
-    const form = el(
-      "form",
-      {},
-      el("p", {}, t("service_sign_in_help")),
-      el("label", { for: "token" }, t("service_token")),
-      el("div", { class: "buttons" }, field, submit),
-      state,
-    );
+    const form = byId<HTMLTemplateElement>("sign-in").content.firstElementChild!.cloneNode(true);
+    setChildren(slot, form).classList.remove("signed-in");
+    const state = setChildren(byId("sign-in-state"), problem);
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       state.textContent = "";
-      const account = await identify(server, field.value).catch(asApiError);
+      const account = await accounts.identify(byId<HTMLInputElement>("token").value).catch(
+        asApiError,
+      );
       if (account instanceof ApiError) state.textContent = account.reason;
       else if (enter(account)) slot.querySelector("button")!.focus();
     });
-    setChildren(slot, form).classList.remove("signed-in");
   }
 
   function enter(account: Account): boolean {
-    const mustReload = signIn(account) || wasSignedIn;
+    const mustReload = accounts.signIn(account) || wasSignedIn;
     if (mustReload) location.reload();
     else showPanel(account);
     return !mustReload;
@@ -76,9 +50,9 @@ export function setUpSignIn(
 
   function showPanel(account: Account): void {
     wasSignedIn = true;
-    const client = new Client(server, account.token, () => {
-      if (signedIn()?.token !== account.token) return;
-      remove(ACCOUNT);
+    const client = new Client(account.token, () => {
+      if (accounts.signedIn()?.token !== account.token) return;
+      remove(accounts.ACCOUNT);
       showSignIn(t("service_bad_token"));
       notify({ topic: "account", text: t("service_signed_out"), problem: true });
     });
@@ -87,10 +61,13 @@ export function setUpSignIn(
     const leave = async () => {
       const [saved] = await Promise.all([panel.flush(), outbox.send()]);
       const title = t("service_sign_out");
-      if ((!saved || outbox.lastError) && !await ask(title, title, t("service_leave_unsent"))) {
+      if (
+        (!saved || outbox.lastError) &&
+        !await confirmDialog(title, title, t("service_leave_unsent"))
+      ) {
         return;
       }
-      signOut(account);
+      accounts.signOut(account);
       location.reload();
     };
     const who = el(
@@ -108,23 +85,23 @@ export function setUpSignIn(
     const { hash } = location;
     if (!hash.startsWith("#token=")) return;
     history.replaceState(null, "", location.pathname + location.search);
-    const account = await identify(server, hash).catch(asApiError);
+    const account = await accounts.identify(hash).catch(asApiError);
     if (account instanceof ApiError) {
       return notify({ topic: "account", text: account.reason, problem: true });
     }
     // Anyone can send a link, and could use their own to collect a classmate's work.
     const question = rich("service_consent", { name: nameOf(account) });
     const title = t("service_sign_in");
-    if (needsConsent(account) && !await ask(title, title, question)) return;
-    if (signedIn()?.token !== account.token && enter(account)) {
+    if (accounts.needsConsent(account) && !await confirmDialog(title, title, question)) return;
+    if (accounts.signedIn()?.token !== account.token && enter(account)) {
       notify({ topic: "account", text: rich("service_signed_in", { name: nameOf(account) }) });
     }
   }
 
-  const account = signedIn();
+  const account = accounts.signedIn();
   if (account) showPanel(account);
   else showSignIn();
-  onOtherTab(ACCOUNT, () => location.reload());
+  onOtherTab(accounts.ACCOUNT, () => location.reload());
   addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   addEventListener("hashchange", followLink);
   followLink();

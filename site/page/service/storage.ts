@@ -1,17 +1,14 @@
 // The service's data on this device, such as the token. It is in localStorage, which a learner's
 // program cannot reach from its worker. If the browser refuses that, it is held in memory.
+import { orUndefined } from "../storage/json.ts";
+import { storedKeys } from "../storage/store.ts";
 import { page, root } from "../ui/page-data.ts";
-import { parseJson } from "../storage/work.ts";
 
 const PREFIX = `foldlab:service:1:${JSON.stringify([page.course, root.pathname])}:`;
 const inMemory = new Map<string, string>();
 
 export function read<T>(name: string): T | undefined {
-  try {
-    return parseJson(inMemory.get(name) ?? localStorage.getItem(PREFIX + name) ?? "") as T;
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => JSON.parse(inMemory.get(name) ?? localStorage[PREFIX + name]));
 }
 
 export function write(name: string, value: unknown): void {
@@ -29,21 +26,14 @@ export function writeToMemory(name: string, value: unknown): void {
 
 export function remove(name: string): void {
   inMemory.delete(name);
-  try {
-    localStorage.removeItem(PREFIX + name);
-  } catch { /* With storage blocked, it was only in memory. */ }
+  orUndefined(() => localStorage.removeItem(PREFIX + name));
 }
 
 export const isPersisted = (name: string) => !inMemory.has(name);
 
 export function namesWithPrefix(prefix: string): string[] {
-  const names = new Set(inMemory.keys());
-  try {
-    for (const key of Object.keys(localStorage)) {
-      if (key.startsWith(PREFIX)) names.add(key.slice(PREFIX.length));
-    }
-  } catch { /* With storage blocked, all are in memory. */ }
-  return [...names].filter((name) => name.startsWith(prefix));
+  const stored = storedKeys(PREFIX).map((key) => key.slice(PREFIX.length));
+  return [...new Set([...inMemory.keys(), ...stored])].filter((name) => name.startsWith(prefix));
 }
 
 export function onOtherTab(prefix: string, action: () => void): void {

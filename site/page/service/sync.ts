@@ -1,7 +1,9 @@
 // Keeps a lab's work the same on each of a learner's devices. A device stores the copy that it last
 // synced, as the base of a three-way merge with the server's copy.
+import { asObject } from "../storage/json.ts";
+import { mergeWork, same } from "../storage/merge.ts";
 import type { WorkStore } from "../storage/store.ts";
-import { asObject, combineWork, FORMAT, readWork, type Work } from "../storage/work.ts";
+import { FORMAT, readWork, type Work } from "../storage/work.ts";
 import { signedIn } from "./account.ts";
 import { asApiError, type Client, labPath } from "./client.ts";
 import { read, withLock, write, writeToMemory } from "./storage.ts";
@@ -16,29 +18,7 @@ export type SyncEvent = "updated" | "conflict";
 
 const MAX_TRIES = 4;
 
-const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b);
 const content = (work: Work) => ({ ...readWork(work), savedAt: 0 });
-
-/** Each field from the side that changed it, or from `both`. */
-function pick<T extends object>(base: T, mine: T, theirs: T, both: T): T {
-  const entries = (Object.keys(both) as (keyof T)[]).map((key) => {
-    const source = same(mine[key], base[key]) ? theirs : same(theirs[key], base[key]) ? mine : both;
-    return [key, source[key]];
-  });
-  return Object.fromEntries(entries);
-}
-
-function merge(base: Work, mine: Work, theirs: Work): Work {
-  const both = theirs.savedAt > mine.savedAt
-    ? combineWork(mine, theirs)
-    : combineWork(theirs, mine);
-  return readWork({
-    ...pick(base, mine, theirs, both),
-    answers: pick(base.answers, mine.answers, theirs.answers, both.answers),
-    quiz: pick(base.quiz, mine.quiz, theirs.quiz, both.quiz),
-    examples: pick(base.examples, mine.examples, theirs.examples, both.examples),
-  });
-}
 
 export class Sync {
   readonly #name: string;
@@ -108,7 +88,7 @@ export class Sync {
     if (copy.revision === shared.revision && same(theirs, shared.work)) return true;
     // A server restored from a backup has an older revision. With no base, no local edit is undone.
     const base = copy.revision > shared.revision ? shared.work : readWork({});
-    const merged = merge(base, mine, theirs);
+    const merged = mergeWork(base, mine, theirs);
     const conflict = [mine.code, theirs.code].some((code) =>
       ![null, base.code, merged.code].includes(code)
     );

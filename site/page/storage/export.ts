@@ -1,11 +1,13 @@
 // All of a course's work in one file, for a backup or another device.
-import { page } from "../ui/page-data.ts";
-import { download, pickText, UnusableFile } from "../ui/files.ts";
 import { onClick } from "../ui/dom.ts";
+import { download, pickText, UnusableFile } from "../ui/files.ts";
 import { notify } from "../ui/notices.ts";
-import type { WorkStore } from "./store.ts";
+import { page } from "../ui/page-data.ts";
 import { rich, t } from "../ui/text.ts";
-import { asObject, FORMAT, parseJson, readVersions, readWork } from "./work.ts";
+import { asObject, parseJson } from "./json.ts";
+import type { WorkStore } from "./store.ts";
+import { readVersions } from "./versions.ts";
+import { FORMAT, readWork } from "./work.ts";
 
 const KIND = "foldlab work";
 

@@ -1,6 +1,6 @@
 // Caches this page, its translations and their files, for `entries/service-worker.ts` to serve.
-import { cacheName } from "./cache-name.ts";
 import { dataOf, fetchFile, page, type PageData, root, siteUrl } from "../ui/page-data.ts";
+import { cacheName } from "./cache-name.ts";
 
 /** Resolves to whether the copy is complete. Without one, the site simply needs a connection. */
 export async function cacheForOffline(): Promise<boolean> {

@@ -1,19 +1,14 @@
 // Saves a lab's work. localStorage is synchronous, so a keystroke is stored before a tab can die.
 import { page, root } from "../ui/page-data.ts";
-import {
-  asObject,
-  combineWork,
-  FORMAT,
-  mergeAnswers,
-  parseJson,
-  pruneVersions,
-  readVersions,
-  readWork,
-  type Version,
-  type Work,
-} from "./work.ts";
+import { asList, asObject, asText, orUndefined, parseJson } from "./json.ts";
+import { combineWork, mergeAnswers } from "./merge.ts";
+import { pruneVersions, readVersions, type Version } from "./versions.ts";
+import { FORMAT, readWork, type Work } from "./work.ts";
 
 const PREFIX = "foldlab:work:";
+
+export const storedKeys = (prefix: string) =>
+  orUndefined(() => Object.keys(localStorage).filter((key) => key.startsWith(prefix))) ?? [];
 
 export function storageKeys(slug: string): [work: string, versions: string] {
   // Course ids are often the same by default, so the site's path is part of the key.
@@ -80,13 +75,8 @@ export class WorkStore extends EventTarget {
   }
 
   get versions(): Version[] {
-    let stored: Version[] = [];
-    try {
-      stored = readVersions(JSON.parse(localStorage.getItem(this.#versionsKey)!)?.versions);
-    } catch {
-      /* Blocked storage is reported by `storageFailed`. Damaged versions are left out. */
-    }
-    return pruneVersions([...this.#unsavedVersions, ...stored]);
+    const stored = orUndefined(() => JSON.parse(localStorage.getItem(this.#versionsKey)!).versions);
+    return pruneVersions([...this.#unsavedVersions, ...readVersions(stored)]);
   }
 
   saveVersion(reason: Version["reason"], code = this.work.code): void {
@@ -113,15 +103,12 @@ export class WorkStore extends EventTarget {
 
   /** The newest work on this lab under another path or course id, as after a site has moved. */
   findWorkAtOtherPath(): { path: string; work: Work } | undefined {
-    try {
-      return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX)).flatMap((key) => {
-        const [course, path, slug] = JSON.parse(key.slice(PREFIX.length));
-        if (slug !== this.slug || (course === page.course) === (path === root.pathname)) return [];
-        return [{ path, work: readWork(JSON.parse(localStorage.getItem(key)!)) }];
-      }).filter(({ work }) => work.code).sort((a, b) => b.work.savedAt - a.work.savedAt)[0];
-    } catch {
-      return undefined;
-    }
+    const found = storedKeys(PREFIX).flatMap((key) => {
+      const [course, path, slug] = asList(parseJson(key.slice(PREFIX.length))).map(asText);
+      if (slug !== this.slug || (course === page.course) === (path === root.pathname)) return [];
+      return [{ path: path!, work: readWork(parseJson(localStorage.getItem(key)!)) }];
+    });
+    return found.filter(({ work }) => work.code).sort((a, b) => b.work.savedAt - a.work.savedAt)[0];
   }
 
   /** Read what another tab may have stored, and apply this tab's unsaved changes on top. */

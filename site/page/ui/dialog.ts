@@ -1,17 +1,37 @@
 import { button, type Child, el, icon } from "./dom.ts";
 import { t } from "./text.ts";
 
-export function openDialog(title: string, ...content: Child[]): HTMLDialogElement {
-  const close = button("quiet", () => dialog.close(), icon("cross"));
+export function closeButton(action: () => void): HTMLElement {
+  const close = button("quiet", action, icon("cross"));
   close.setAttribute("aria-label", t("close"));
-  const dialog = el(
-    "dialog",
-    { "aria-label": title },
-    el("div", { class: "dialog-head" }, el("h2", {}, title), close),
-    ...content,
-  );
+  return close;
+}
+
+export function openDialog(title: string, ...content: Child[]): HTMLDialogElement {
+  const close = closeButton(() => dialog.close());
+  const head = el("div", { class: "dialog-head" }, el("h2", {}, title), close);
+  const dialog = el("dialog", { "aria-label": title }, head, ...content);
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
+}
+
+/** Resolves to the label of the button that was pressed, or to "" if the dialog was closed. */
+export function choiceDialog(
+  title: string,
+  labels: string[],
+  ...content: Child[]
+): Promise<string> {
+  const buttons = labels.map((label, index) =>
+    button(index ? "" : "primary", () => dialog.close(label), label)
+  );
+  const dialog = openDialog(title, ...content, el("p", { class: "buttons" }, ...buttons));
+  return new Promise((done) => dialog.addEventListener("close", () => done(dialog.returnValue)));
+}
+
+/** Resolves to whether the learner pressed the button named `action`. */
+export async function confirmDialog(title: string, action: string, ...texts: Child[]) {
+  const paragraphs = texts.map((text) => text && el("p", {}, text));
+  return await choiceDialog(title, [action, t("cancel")], ...paragraphs) === action;
 }

@@ -39,6 +39,10 @@ export function button(kind: string, action: () => void, ...children: Child[]): 
   return node;
 }
 
+export function disclosure(label: Child, ...body: Child[]): HTMLDetailsElement {
+  return el("details", { class: "disclosure" }, el("summary", {}, label, icon("down")), ...body);
+}
+
 /** Code and what it prints read left to right in any language, and scroll by keyboard. */
 export function codeBlock(kind: string, ...children: Child[]): HTMLPreElement {
   return el("pre", { class: kind, dir: "ltr", tabindex: "0" }, ...children);

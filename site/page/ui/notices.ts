@@ -1,6 +1,6 @@
 // Messages that stay above the editor until they are dealt with.
-import { button, byId, type Child, el, icon } from "./dom.ts";
-import { t } from "./text.ts";
+import { closeButton } from "./dialog.ts";
+import { button, byId, type Child, el } from "./dom.ts";
 
 export interface Notice {
   /** A new notice replaces the last one on its topic. */
@@ -12,17 +12,16 @@ export interface Notice {
 
 const shown = new Map<string, HTMLElement>();
 
+export function noticeBox(tone: "" | "good" | "problem", text: Child, ...buttons: Child[]) {
+  return el("div", { class: `notice ${tone}` }, el("p", {}, text), ...buttons);
+}
+
 export function notify({ topic, text, problem, actions = {} }: Notice): void {
   dismiss(topic);
-  const close = button("quiet", () => dismiss(topic), icon("cross"));
-  close.setAttribute("aria-label", t("close"));
-  const notice = el(
-    "div",
-    { class: problem ? "notice problem" : "notice", role: "alert" },
-    el("p", {}, text),
-    ...Object.entries(actions).map(([label, action]) => button("", action, label)),
-    close,
-  );
+  const buttons = Object.entries(actions).map(([label, action]) => button("", action, label));
+  const close = closeButton(() => dismiss(topic));
+  const notice = noticeBox(problem ? "problem" : "", text, ...buttons, close);
+  notice.setAttribute("role", "alert");
   shown.set(topic, notice);
   byId("notices").append(notice);
 }

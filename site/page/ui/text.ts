@@ -1,11 +1,9 @@
 // The translator. Pass keys as literals: the locale test finds them in the source.
 import type { Message } from "../../host/protocol.ts";
-import { page } from "./page-data.ts";
 import { el } from "./dom.ts";
+import { page } from "./page-data.ts";
+import { type Args, splitCode, splitPlaceholders, substitute } from "./template.ts";
 
-type Args = Record<string, string | number>;
-
-const PLACEHOLDER = /\{([^{}]+)\}/g;
 const translations = new Map<string, string>();
 
 export const language = document.documentElement.lang;
@@ -24,27 +22,17 @@ export function addTranslations(texts: Record<string, string>): void {
   for (const [template, text] of Object.entries(texts)) translations.set(template, text);
 }
 
-/** A message from the core or from a lab's checks. Backticks in its template mark code. */
+/** A message from the core or from a lab's checks. */
 export function messageText({ template, args }: Message): HTMLElement {
   const translation = translations.get(template);
-  const parts = (translation ?? template).split(/`([^`]+)`/).flatMap((part, index) =>
-    index % 2 ? [el("code", { dir: "ltr" }, substitute(part, args))] : isolate(part, args)
+  const parts = splitCode(translation ?? template).flatMap(({ text, isCode }) =>
+    isCode ? [el("code", { dir: "ltr" }, substitute(text, args))] : isolate(text, args)
   );
   const foreign = translation === undefined && language !== page.lab?.language;
   return el("span", foreign ? { lang: page.lab?.language ?? "en", dir: "auto" } : {}, ...parts);
 }
 
-function substitute(template: string, args: Args): string {
-  return template.replace(
-    PLACEHOLDER,
-    (whole, name) => Object.hasOwn(args, name) ? String(args[name]) : whole,
-  );
-}
-
 function isolate(template: string, args: Record<string, string | number | Node>) {
-  return template.split(PLACEHOLDER).map((part, index) => {
-    if (index % 2 === 0) return part;
-    const value = Object.hasOwn(args, part) ? args[part] : `{${part}}`;
-    return value instanceof Node ? value : el("bdi", {}, String(value));
-  });
+  const wrap = (value: unknown) => value instanceof Node ? value : el("bdi", {}, String(value));
+  return splitPlaceholders(template, args, wrap);
 }

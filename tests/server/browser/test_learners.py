@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import accessibility_faults
-from tests.marking.samples import LAB, RIGHT
+from tests.marking.samples import LAB, RIGHT, UNCLEAR, lab_that_can_hold
 from tests.server.browser.pages import ServicePage
 from tests.server.running import Server, foldlab
 
@@ -128,6 +128,31 @@ def test_a_limit_is_shown_and_a_refused_hand_in_can_be_downloaded(server, staff,
     lab.page.get_by_role("dialog").get_by_role("button", name="Hand in").click()
     expect(lab.panel).to_contain_text("was not accepted. You have used all your attempts.")
     assert "one_too_many" in lab.download(lab.button("Download my work").click).read_text()
+
+
+def test_a_held_grade_is_shown_as_open_until_staff_have_decided(device, tmp_path):
+    with Server(lab_that_can_hold(tmp_path), tmp_path / "data", "--jobs", 1) as server:
+        learner, staff = server.learner(), server.staff()
+        lab = ServicePage(device, lab_of(server), learner)
+        lab.write(UNCLEAR)
+        lab.hand_in()
+        summary, row = lab.attempts.locator("summary"), lab.attempts.locator("[data-check]").last
+        expect(summary).to_contain_text("5–7 / 7")
+        expect(summary).to_contain_text("A person will look")
+        expect(lab.page.locator("#attempts > .notice")).to_contain_text("A person will look")
+        summary.click()
+        expect(row).to_have_attribute("data-outcome", "undecided")
+        expect(row).to_contain_text("The rows could not be traced.")
+        assert accessibility_faults(lab.page) == []
+
+        marks = f"/attempts/{lab.attempts.get_attribute('data-attempt')}/marks"
+        staff.do(marks, item="undecided test_method", points="1.5")
+        staff.do("/release", released="yes")
+        lab.page.reload()
+        expect(lab.panel).to_contain_text("Your grade:")
+        expect(row).to_contain_text("Decided by a person")
+        expect(row).to_contain_text("1.5 of 2")
+        expect(lab.panel).not_to_contain_text("A person will look")
 
 
 def test_a_site_hosted_elsewhere_hands_in_only_if_it_is_listed(host, device, tmp_path):

@@ -1,6 +1,6 @@
 // The "You are done when" goals and the hints.
-import { all, byId, onClick, words } from "../ui/dom.ts";
 import type { WorkStore } from "../storage/store.ts";
+import { all, byId, onClick, words } from "../ui/dom.ts";
 import { t } from "../ui/text.ts";
 
 export function setUpGoals(store: WorkStore): void {

@@ -1,0 +1,77 @@
+// Reads an uploaded notebook, which must work before Python has started. It follows the grader's
+// reader, `grader/marking/intake/work.py`, and `tests/page/test_notebooks.py` compares the two.
+import { asList, asObject, asText, parseJson } from "../storage/json.ts";
+import { readWork } from "../storage/work.ts";
+
+const ANSWER_MARK = /^\s*<!--\s*answer:\s*(\S+?)\s*-->/;
+const OTTER_QUESTION_MARK = /<!-- (BEGIN|END) QUESTION -->/;
+const NBGRADER_STUB = /YOUR ANSWER HERE|# YOUR CODE HERE\s+raise NotImplementedError\(\)/g;
+
+type Cell = ReturnType<typeof readCell>;
+
+const words = (value: unknown) => asText(value).match(/\S+/g) ?? [];
+
+/** The code, and the lab and work that a hand-in carries. Undefined if the text is no notebook. */
+export function readNotebook(text: string) {
+  const notebook = asObject(parseJson(text));
+  const sheets = asList(notebook.worksheets ?? [notebook]).map(asObject); // formats 2 and 3
+  if (!sheets.some(({ cells }) => Array.isArray(cells))) return undefined;
+  const cells = sheets.flatMap((sheet) => asList(sheet.cells)).map(readCell);
+  const { lab, student, quiz } = asObject(asObject(notebook.metadata).foldlab);
+  const code = cells.flatMap(markedCode).join("\n").replace(/^# %%\n/, "");
+  return { ...readWork({ student, quiz, answers: readAnswers(cells) }), code, lab: asText(lab) };
+}
+
+function readCell(value: unknown) {
+  const { cell_type, input, source = input, metadata } = asObject(value);
+  const { foldlab, nbgrader, otter, tags } = asObject(metadata);
+  const lines = [source].flat().map(asText);
+  // Format 2 stores lines without their ends.
+  const text = lines.join(lines.some((line) => line.includes("\n")) ? "" : "\n");
+  return {
+    text: text.replace(/\r\n?/g, "\n"),
+    isCode: cell_type === "code",
+    ignored: asObject(otter).ignore === true || asList(tags).includes("otter_ignore"),
+    otterTests: asList(asObject(otter).tests).flatMap(words).join(" "),
+    nbgrader: asObject(nbgrader),
+    question: asText(asObject(foldlab).answer),
+  };
+}
+
+/** A cell's mark carries its nbgrader id or its Otter tests, which an imported lab's checks need. */
+function markedCode({ text, isCode, ignored, otterTests, nbgrader }: Cell): string[] {
+  const runs = isCode && !ignored;
+  const [gradeId] = words(nbgrader.grade_id);
+  if (runs && gradeId) return [`# %% nbgrader ${gradeId}\n${text}`];
+  if (otterTests) return [`# %% otter ${otterTests}\n${runs ? text : ""}`];
+  return runs && text.trim() ? [`# %%\n${text}`] : [];
+}
+
+/** A question's cell may have been copied or split, so its parts are joined. */
+function readAnswers(cells: Cell[]): Record<string, string> {
+  const parts = new Map<string, string[]>();
+  const add = (id: string, text: string) => parts.set(id, [...parts.get(id) ?? [], text.trim()]);
+  for (const [id, text] of importedAnswers(cells)) add(id, text.replace(NBGRADER_STUB, ""));
+  for (const { text, question } of cells.filter(({ isCode }) => !isCode)) {
+    const id = text.match(ANSWER_MARK)?.[1] ?? question;
+    if (id) add(id, text.replace(ANSWER_MARK, ""));
+  }
+  return Object.fromEntries([...parts].map(([id, texts]) => [id, texts.join("\n\n").trim()]));
+}
+
+/** nbgrader names a manually graded cell. Otter's questions have no names, and are numbered. */
+function* importedAnswers(cells: Cell[]): Generator<[id: string, text: string]> {
+  let count = 0, inside = false;
+  for (const { text, isCode, nbgrader } of cells) {
+    if (nbgrader.solution && (nbgrader.grade || !isCode)) {
+      const id = asText(nbgrader.grade_id).replace(/[^A-Za-z0-9]{2,}|[^\w-]/g, "-");
+      yield [id.replace(/^[_-]+|[_-]+$/g, "") || "answer", text];
+    }
+    for (const [index, piece] of (isCode ? [text] : text.split(OTTER_QUESTION_MARK)).entries()) {
+      if (index % 2) {
+        inside = piece === "BEGIN";
+        if (inside) count++;
+      } else if (inside) yield [`question-${count}`, piece];
+    }
+  }
+}
