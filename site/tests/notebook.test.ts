@@ -1,0 +1,36 @@
+import { readNotebook } from "../page/notebook/read-ipynb.ts";
+import { writeNotebook } from "../page/notebook/write-ipynb.ts";
+import type { LabData } from "../page/ui/page-data.ts";
+import { anyWork, equal, fc } from "./support.ts";
+
+const written = ["a", "b", "c"].map((id) => ({ id, text: "Why?" }));
+const lab = { slug: "sums", version: "1", title: "Sums", written } as LabData;
+const anyCell = fc.constantFrom("x = 1", "%%time\nprint('é')\n", "\n# A comment", "s = '\\n'");
+const anyCode = fc.array(anyCell, { minLength: 1 }).map((cells) => cells.join("\n# %%\n"));
+
+Deno.test("a hand-in is read back with its code, answers, quiz and name", () => {
+  fc.assert(fc.property(anyWork, anyCode, (work, code) => {
+    const read = readNotebook(writeNotebook(lab, "en", { ...work, code }))!;
+    equal([read.lab, read.code, read.quiz], ["sums", code, work.quiz]);
+    equal(read.student, work.student.trim());
+    for (const { id } of written) equal(read.answers[id], work.answers[id]?.trim() ?? "");
+  }));
+});
+
+Deno.test("text that is no notebook is refused", () => {
+  for (const text of ["", "{", "{}", "null", '{"cells": 3}', '{"kind": "foldlab work"}']) {
+    equal(readNotebook(text), undefined, text);
+  }
+});
+
+Deno.test("cells of any shape are read without an error", () => {
+  const cell = fc.record({
+    cell_type: fc.jsonValue(),
+    source: fc.jsonValue(),
+    metadata: fc.jsonValue(),
+  });
+  fc.assert(fc.property(fc.array(fc.oneof(cell, fc.jsonValue())), (junk) => {
+    const cells = [...junk, { cell_type: "code", source: "x = 1" }];
+    equal(readNotebook(JSON.stringify({ cells }))!.code, "x = 1");
+  }));
+});

@@ -1,0 +1,5 @@
+// For `tests/page/test_notebooks.py`: prints the code and answers of each notebook in a JSON list.
+import { readNotebook } from "../page/notebook/read-ipynb.ts";
+
+const texts: string[] = await new Response(Deno.stdin.readable).json();
+console.log(JSON.stringify(texts.map(readNotebook).map((read) => [read?.code, read?.answers])));

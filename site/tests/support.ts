@@ -1,0 +1,31 @@
+import * as fc from "fast-check";
+import { readWork, type Work } from "../page/storage/work.ts";
+
+export { deepStrictEqual as equal, ok } from "node:assert";
+export { fc };
+
+fc.configureGlobal({ seed: 1, numRuns: 300 });
+
+export const work = (parts: Partial<Work> = {}): Work => ({ ...readWork({}), ...parts });
+
+const text = fc.constantFrom("", "one", "two", "one two", "three\n", "<b>é</b>");
+const byId = <T>(value: fc.Arbitrary<T>) =>
+  fc.dictionary(fc.constantFrom("a", "b", "c"), value, { noNullPrototype: true });
+const indexes = fc.uniqueArray(fc.nat(4));
+
+export const anyAnswers = byId(text);
+export const anyWork: fc.Arbitrary<Work> = fc.record({
+  code: fc.option(text),
+  starter: text,
+  savedAt: fc.nat(),
+  student: text,
+  quiz: byId(fc.nat(3)),
+  quizMarked: fc.boolean(),
+  quizPassed: fc.boolean(),
+  answers: anyAnswers,
+  examples: byId(text),
+  hints: indexes,
+  ticks: indexes,
+  passed: fc.uniqueArray(text),
+  best: fc.option(fc.record({ score: fc.nat(5), max: fc.constant(5) }, { noNullPrototype: true })),
+}, { noNullPrototype: true });
