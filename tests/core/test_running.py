@@ -170,11 +170,11 @@ def test_output_leaves_before_the_statement_ends(in_turn):
     code = """
         import sys
         frame = sys._getframe()
-        while "host" not in frame.f_locals:
+        while "events" not in frame.f_locals:
             frame = frame.f_back
         if True:
             print("early", end="")
-            assert frame.f_locals["host"].events[-1] == {"type": "stdout", "text": "early"}
+            assert frame.f_locals["events"][-1] == {"type": "stdout", "text": "early"}
     """
     [(reply, _)] = in_turn(run_request(code))
     assert reply["error"] is None
