@@ -7,15 +7,8 @@ import { lab } from "../ui/page-data.ts";
 import { splitCode } from "../ui/template.ts";
 import { messageText, rich, t } from "../ui/text.ts";
 import { drawPicture } from "./picture.ts";
-import {
-  type Check,
-  isPassed,
-  isUndecided,
-  needsWork,
-  openPoints,
-  rounded,
-  scoreText,
-} from "./score.ts";
+import type { Check } from "./score.ts";
+import { isPassed, isUndecided, needsWork, openPoints, rounded, scoreText } from "./score.ts";
 
 const OUTCOMES: Record<Check["outcome"], { icon: string; name: string }> = {
   passed: { icon: "tick", name: t("passed") },
@@ -74,9 +67,8 @@ function undecidedNote(checks: Check[]): string {
   return checks.some(isUndecided) ? `${t("results_undecided")} ${open}` : "";
 }
 
-export function announceScore(
-  { score, max_score, checks }: Pick<Report, "score" | "max_score" | "checks">,
-): void {
+export function announceScore(result: Pick<Report, "score" | "max_score" | "checks">): void {
+  const { score, max_score, checks } = result;
   if (score === null) return announce(t("grader_error"));
   const points = t("results_announced", { score: rounded(score), max: rounded(max_score) });
   announce(`${points} ${undecidedNote(checks)}`.trim());

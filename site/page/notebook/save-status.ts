@@ -1,4 +1,4 @@
-// Tells the learner whether their work is safe, and what needs their decision.
+// Tells the learner whether their work is saved, and offers versions, a new starter or moved work.
 import type { WorkStore } from "../storage/store.ts";
 import { byId, icon, onClick, setChildren } from "../ui/dom.ts";
 import { dismiss, notify } from "../ui/notices.ts";

@@ -2,18 +2,9 @@
 // it cannot give the solution away.
 import type { CheckResult, Location, ProgramError, Report } from "../../host/protocol.ts";
 import type { Hints } from "../lesson/goals-and-hints.ts";
+import { lessonLink } from "../lesson/topics.ts";
 import { sourceLine } from "../python/output.ts";
-import {
-  all,
-  button,
-  byId,
-  type Child,
-  codeBlock,
-  el,
-  icon,
-  setChildren,
-  words,
-} from "../ui/dom.ts";
+import { button, byId, type Child, codeBlock, el, icon, setChildren } from "../ui/dom.ts";
 import type { Editor } from "../ui/editor.ts";
 import { messageText, rich, t } from "../ui/text.ts";
 import { titleOf } from "./results.ts";
@@ -57,13 +48,13 @@ export class Tutor {
     return [paragraph(undecided ? t("tutor_undecided") : t("tutor_perfect")), stale];
   }
 
-  #aboutError({ kind, text, location, explanation, topic }: ProgramError): Child[] {
+  #aboutError({ kind, text, location, explanation, topic = "" }: ProgramError): Child[] {
     return [
       el("h3", {}, rich("results_error", { error: el("code", {}, kind) })),
       paragraph(explanation ? messageText(explanation) : t("tutor_unknown_error")),
       !explanation && codeBlock("exception", `${kind}: ${text}`),
       this.#place(location),
-      lessonLink([topic, kind]),
+      paragraph(lessonLink(topic, kind)),
       this.#hintOffer(),
     ];
   }
@@ -76,7 +67,7 @@ export class Tutor {
       untried && paragraph(t("tutor_not_attempted")),
       !untried && !check.advice && paragraph(t("tutor_no_advice")),
       this.#place(check.location),
-      lessonLink([check.id]),
+      paragraph(lessonLink(check.id)),
       this.#hintOffer(check.id),
     ];
   }
@@ -100,19 +91,4 @@ export class Tutor {
     });
     return el("div", {}, given, setChildren(offer, icon("bulb"), t("tutor_hint")));
   }
-}
-
-function lessonLink(topics: (string | undefined)[]): HTMLElement {
-  for (const topic of topics) {
-    const section = all("[data-topics]").find((each) =>
-      words(each.dataset.topics).includes(topic!)
-    );
-    const heading = section?.querySelector("h2");
-    if (!heading) continue;
-    const title = el("bdi", { lang: heading.lang }, heading.textContent);
-    return paragraph(
-      rich("tutor_lesson", { section: el("a", { href: `#${section!.id}` }, title) }),
-    );
-  }
-  return paragraph(el("a", { href: "#task" }, t("tutor_task")));
 }

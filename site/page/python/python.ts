@@ -47,27 +47,17 @@ export class Python extends EventTarget {
     return this.ready && !this.#jobs.length;
   }
 
-  run(
-    { code, ...rest }: Run,
-    onOutput: (output: Output) => void,
-    onRestart: () => void,
-  ): Promise<RunReply> {
-    return this.#perform(
-      "run",
-      ({ files }) =>
-        this.#boot.interpreter.request(
-          { kind: "run", program: singleFile(code), files, ...rest },
-          onOutput,
-          onRestart,
-        ),
-    );
+  run(run: Run, onOutput: (output: Output) => void, onRestart: () => void): Promise<RunReply> {
+    const { code, seed, inputs } = run, { interpreter } = this.#boot;
+    return this.#perform("run", ({ files }) => {
+      const request = { kind: "run", program: singleFile(code), files, seed, inputs } as const;
+      return interpreter.request(request, onOutput, onRestart);
+    });
   }
 
   check(code: string): Promise<Report> {
-    return this.#perform(
-      "check",
-      (request) => this.#boot.interpreter.request({ ...request, program: singleFile(code) }),
-    );
+    const program = singleFile(code), { interpreter } = this.#boot;
+    return this.#perform("check", (request) => interpreter.request({ ...request, program }));
   }
 
   async complete(before: string): Promise<CompleteReply["options"]> {
@@ -152,11 +142,8 @@ export class Python extends EventTarget {
 async function base64(path: string): Promise<string> {
   const blob = await (await fetchFile(path)).blob();
   const reader = new FileReader();
-  await new Promise((resolve, reject) => {
-    reader.onload = resolve;
-    reader.onerror = reject;
-    reader.readAsDataURL(blob);
-  });
+  reader.readAsDataURL(blob);
+  await new Promise((onload, onerror) => Object.assign(reader, { onload, onerror }));
   const url = reader.result as string;
   return blob.size ? url.slice(url.lastIndexOf(",") + 1) : "";
 }

@@ -3,7 +3,7 @@
 import { orUndefined } from "../storage/json.ts";
 import { storageKeys, WorkStore } from "../storage/store.ts";
 import { page } from "../ui/page-data.ts";
-import { ApiError, Client } from "./client.ts";
+import { ApiError, asApiError, Client } from "./client.ts";
 import { read, remove, write } from "./storage.ts";
 
 export interface Account {
@@ -19,10 +19,10 @@ const OWNER = "owner";
 export const signedIn = () => read<Account>(ACCOUNT);
 
 /** Takes a token, or a whole link, as pasted. */
-export async function identify(pasted: string): Promise<Account> {
+export async function identify(pasted: string): Promise<Account | ApiError> {
   const token = pasted.match(/fl[0-9a-f]{40}/i)?.[0];
-  if (!token) throw new ApiError(401, "bad_token");
-  return { ...await new Client(token).json<Account>("me"), token };
+  if (!token) return new ApiError(401, "bad_token");
+  return await new Client(token).json<Account>("me").then((me) => ({ ...me, token }), asApiError);
 }
 
 /** Whether signing in would hand this device's work to a new account, or sign someone else out. */

@@ -34,10 +34,9 @@ export interface AttemptHistory {
 const clock = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "short" });
 const exactClock = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "long" });
 
-export const when = (time: string | number) => clock.format(new Date(time));
-/** With its time zone, since a device may be set to another than the course's. */
-const exactly = (time: string) => exactClock.format(new Date(time));
-export const isPast = (time: string | null) => time !== null && new Date(time) < new Date();
+export const timeText = (time: string | number) => clock.format(new Date(time));
+/** With its time zone, since a device may be in another zone than the course. */
+const exactTimeText = (time: string) => exactClock.format(new Date(time));
 
 const outOf = (points: number, max: number, open = 0) =>
   el("bdi", { dir: "ltr" }, scoreText(points, max, open));
@@ -45,11 +44,11 @@ const outOf = (points: number, max: number, open = 0) =>
 export function showLimits(history: AttemptHistory): Child[] {
   const { due_at, closes_at, late_percent, max_attempts, attempts_used } = history;
   return [
-    due_at && rich("service_due", { time: exactly(due_at) }),
+    due_at && rich("service_due", { time: exactTimeText(due_at) }),
     late_percent > 0 && rich("service_penalty", { percent: late_percent }),
-    closes_at && rich("service_closes", { time: exactly(closes_at) }),
+    closes_at && rich("service_closes", { time: exactTimeText(closes_at) }),
     max_attempts !== null && rich("service_used", { used: attempts_used, max: max_attempts }),
-  ].map((term) => term && el("li", {}, term));
+  ].map((limit) => limit && el("li", {}, limit));
 }
 
 export function showGrade({ grade, held }: AttemptHistory): Child {
@@ -79,7 +78,7 @@ export function showAttempt(
   const label = el(
     "span",
     { class: "attempt-label" },
-    el("bdi", {}, when(attempt.received_at)),
+    el("bdi", {}, timeText(attempt.received_at)),
     counts && el("span", { class: "badge good" }, t("service_counts")),
     attempt.late && el("span", { class: "badge" }, t("service_late")),
     counts && held && el("span", { class: "badge" }, t("undecided")),
@@ -96,7 +95,7 @@ export function showAttempt(
     el(
       "dl",
       { class: "receipt" },
-      ...fact(t("service_received"), exactly(attempt.received_at)),
+      ...fact(t("service_received"), exactTimeText(attempt.received_at)),
       ...fact(t("service_receipt"), el("code", {}, attempt.id)),
       ...fact("SHA-256", el("code", {}, attempt.sha256)),
     ),

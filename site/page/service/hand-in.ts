@@ -9,14 +9,7 @@ import { download } from "../ui/files.ts";
 import { noticeBox, notify } from "../ui/notices.ts";
 import { lab } from "../ui/page-data.ts";
 import { rich, t } from "../ui/text.ts";
-import {
-  type AttemptHistory,
-  isPast,
-  showAttempt,
-  showGrade,
-  showLimits,
-  when,
-} from "./attempts.ts";
+import { type AttemptHistory, showAttempt, showGrade, showLimits, timeText } from "./attempts.ts";
 import { ApiError, asApiError, labPath } from "./client.ts";
 import type { PendingHandIn } from "./outbox.ts";
 import type { Session } from "./sign-in.ts";
@@ -38,9 +31,8 @@ export function handInPanel({ client, outbox }: Session, store: WorkStore): Chil
 
   async function refresh(pause = 1000): Promise<void> {
     const number = ++latestRequest;
-    const answer = await client.json<AttemptHistory>(labPath(lab.slug, "submissions")).catch(
-      asApiError,
-    );
+    const path = labPath(lab.slug, "submissions");
+    const answer = await client.json<AttemptHistory>(path).catch(asApiError);
     if (number !== latestRequest) return;
     if (!(answer instanceof ApiError)) {
       history = answer;
@@ -65,9 +57,7 @@ export function handInPanel({ client, outbox }: Session, store: WorkStore): Chil
       const entry = showAttempt(attempt, now, getFeedback);
       const earlier = before.get(attempt.id);
       entry.open = earlier?.open ?? false;
-      if (earlier?.dataset.status === "queued" && attempt.score !== null) {
-        announceScore(attempt);
-      }
+      if (earlier?.dataset.status === "queued" && attempt.score !== null) announceScore(attempt);
       return entry;
     });
     setChildren(limits, ...showLimits(now));
@@ -83,7 +73,7 @@ export function handInPanel({ client, outbox }: Session, store: WorkStore): Chil
   }
 
   function showPending(handIn: PendingHandIn): HTMLElement {
-    const time = when(handIn.madeAt), { refusal } = handIn, { lastError } = outbox;
+    const time = timeText(handIn.madeAt), { refusal } = handIn, { lastError } = outbox;
     const save = button("", () => downloadNotebook(handIn.notebook), t("storage_download"));
     if (refusal) {
       const { reason } = new ApiError(refusal.status, refusal.code, refusal.detail);
@@ -108,7 +98,7 @@ export function handInPanel({ client, outbox }: Session, store: WorkStore): Chil
     clickedAt = performance.now();
     const { due_at = null, max_attempts = null, attempts_used = 0 } = history ?? {};
     const warnings = [
-      isPast(due_at) && t("service_warn_late"),
+      due_at && new Date(due_at) < new Date() && t("service_warn_late"),
       max_attempts !== null &&
       t("service_warn_limit", { left: Math.max(0, max_attempts - attempts_used) }),
     ].filter((warning) => warning);
@@ -122,7 +112,7 @@ export function handInPanel({ client, outbox }: Session, store: WorkStore): Chil
   outbox.onReceipt = ({ lab: slug, id, received_at }, { madeAt }) => {
     if (slug !== lab.slug) return;
     const text = () =>
-      rich("service_handed_in", { time: when(received_at), id: el("code", {}, id) });
+      rich("service_handed_in", { time: timeText(received_at), id: el("code", {}, id) });
     setChildren(state, noticeBox("good", el("span", {}, text(), " ", unansweredReminder(store))));
     // After an automatic retry the learner may no longer be looking at this panel.
     if (Date.now() - madeAt > MAX_POLL_MS) notify({ topic: "hand-in", text: text() });

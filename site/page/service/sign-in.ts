@@ -5,7 +5,7 @@ import { notify } from "../ui/notices.ts";
 import { rich, t } from "../ui/text.ts";
 import * as accounts from "./account.ts";
 import type { Account } from "./account.ts";
-import { ApiError, asApiError, Client } from "./client.ts";
+import { ApiError, Client } from "./client.ts";
 import { Outbox } from "./outbox.ts";
 import { onOtherTab, remove } from "./storage.ts";
 
@@ -33,9 +33,7 @@ export function setUpSignIn(buildPanel: (session: Session) => Panel): void {
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       state.textContent = "";
-      const account = await accounts.identify(byId<HTMLInputElement>("token").value).catch(
-        asApiError,
-      );
+      const account = await accounts.identify(byId<HTMLInputElement>("token").value);
       if (account instanceof ApiError) state.textContent = account.reason;
       else if (enter(account)) slot.querySelector("button")!.focus();
     });
@@ -61,12 +59,8 @@ export function setUpSignIn(buildPanel: (session: Session) => Panel): void {
     const leave = async () => {
       const [saved] = await Promise.all([panel.flush(), outbox.send()]);
       const title = t("service_sign_out");
-      if (
-        (!saved || outbox.lastError) &&
-        !await confirmDialog(title, title, t("service_leave_unsent"))
-      ) {
-        return;
-      }
+      const allSent = saved && !outbox.lastError;
+      if (!allSent && !await confirmDialog(title, title, t("service_leave_unsent"))) return;
       accounts.signOut(account);
       location.reload();
     };
@@ -85,7 +79,7 @@ export function setUpSignIn(buildPanel: (session: Session) => Panel): void {
     const { hash } = location;
     if (!hash.startsWith("#token=")) return;
     history.replaceState(null, "", location.pathname + location.search);
-    const account = await accounts.identify(hash).catch(asApiError);
+    const account = await accounts.identify(hash);
     if (account instanceof ApiError) {
       return notify({ topic: "account", text: account.reason, problem: true });
     }

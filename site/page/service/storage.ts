@@ -1,7 +1,7 @@
 // The service's data on this device, such as the token. It is in localStorage, which a learner's
 // program cannot reach from its worker. If the browser refuses that, it is held in memory.
 import { orUndefined } from "../storage/json.ts";
-import { storedKeys } from "../storage/store.ts";
+import { keysWithPrefix } from "../storage/store.ts";
 import { page, root } from "../ui/page-data.ts";
 
 const PREFIX = `foldlab:service:1:${JSON.stringify([page.course, root.pathname])}:`;
@@ -32,7 +32,7 @@ export function remove(name: string): void {
 export const isPersisted = (name: string) => !inMemory.has(name);
 
 export function namesWithPrefix(prefix: string): string[] {
-  const stored = storedKeys(PREFIX).map((key) => key.slice(PREFIX.length));
+  const stored = keysWithPrefix(PREFIX).map((key) => key.slice(PREFIX.length));
   return [...new Set([...inMemory.keys(), ...stored])].filter((name) => name.startsWith(prefix));
 }
 

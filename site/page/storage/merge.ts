@@ -20,11 +20,8 @@ export function mergeAnswers(mine: Answers, theirs: Answers, base: Answers = {})
 
 /** Their code replaces mine. Answers and progress from both sides are kept. */
 export function combineWork(mine: Work, theirs: Work): Work {
-  const { code, starter, passed } = theirs.code === null ? mine : theirs;
   return {
-    code,
-    starter,
-    passed,
+    ...theirs.code === null ? mine : theirs, // the code, its starter and the checks that it passed
     answers: mergeAnswers(mine.answers, theirs.answers),
     savedAt: Math.max(mine.savedAt, theirs.savedAt),
     student: theirs.student || mine.student,

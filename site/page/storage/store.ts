@@ -7,7 +7,7 @@ import { FORMAT, readWork, type Work } from "./work.ts";
 
 const PREFIX = "foldlab:work:";
 
-export const storedKeys = (prefix: string) =>
+export const keysWithPrefix = (prefix: string) =>
   orUndefined(() => Object.keys(localStorage).filter((key) => key.startsWith(prefix))) ?? [];
 
 export function storageKeys(slug: string): [work: string, versions: string] {
@@ -81,10 +81,8 @@ export class WorkStore extends EventTarget {
 
   saveVersion(reason: Version["reason"], code = this.work.code): void {
     if (!code?.trim()) return;
-    this.#unsavedVersions = pruneVersions([
-      { at: Date.now(), reason, code },
-      ...this.#unsavedVersions,
-    ]);
+    const version = { at: Date.now(), reason, code };
+    this.#unsavedVersions = pruneVersions([version, ...this.#unsavedVersions]);
     try {
       this.#writeVersions();
     } catch {
@@ -103,7 +101,7 @@ export class WorkStore extends EventTarget {
 
   /** The newest work on this lab under another path or course id, as after a site has moved. */
   findWorkAtOtherPath(): { path: string; work: Work } | undefined {
-    const found = storedKeys(PREFIX).flatMap((key) => {
+    const found = keysWithPrefix(PREFIX).flatMap((key) => {
       const [course, path, slug] = asList(parseJson(key.slice(PREFIX.length))).map(asText);
       if (slug !== this.slug || (course === page.course) === (path === root.pathname)) return [];
       return [{ path: path!, work: readWork(parseJson(localStorage.getItem(key)!)) }];

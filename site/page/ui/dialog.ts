@@ -18,16 +18,12 @@ export function openDialog(title: string, ...content: Child[]): HTMLDialogElemen
 }
 
 /** Resolves to the label of the button that was pressed, or to "" if the dialog was closed. */
-export function choiceDialog(
-  title: string,
-  labels: string[],
-  ...content: Child[]
-): Promise<string> {
-  const buttons = labels.map((label, index) =>
-    button(index ? "" : "primary", () => dialog.close(label), label)
-  );
+export function choiceDialog(title: string, labels: string[], ...content: Child[]) {
+  const { promise, resolve } = Promise.withResolvers<string>();
+  const buttons = labels.map((label, i) => button(i ? "" : "primary", () => resolve(label), label));
   const dialog = openDialog(title, ...content, el("p", { class: "buttons" }, ...buttons));
-  return new Promise((done) => dialog.addEventListener("close", () => done(dialog.returnValue)));
+  dialog.addEventListener("close", () => resolve(""));
+  return promise.finally(() => dialog.close());
 }
 
 /** Resolves to whether the learner pressed the button named `action`. */

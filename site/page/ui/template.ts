@@ -1,13 +1,9 @@
 // The syntax of translatable text: `{name}` is a placeholder, and backticks mark code.
 
-export type Args = Record<string, string | number>;
+export type Args<Value = string | number> = Record<string, Value>;
 
 /** The template's own text, with `wrap(value)` for each placeholder that `args` has. */
-export function splitPlaceholders<V, T>(
-  template: string,
-  args: Record<string, V>,
-  wrap: (value: V) => T,
-) {
+export function splitPlaceholders<V, T>(template: string, args: Args<V>, wrap: (value: V) => T) {
   return template.split(/\{([^{}]+)\}/).map((part, index) => {
     if (index % 2 === 0) return part;
     return Object.hasOwn(args, part) ? wrap(args[part]!) : `{${part}}`;

@@ -14,7 +14,7 @@ export function t(key: string, args: Args = {}): string {
 }
 
 /** Interface text whose values keep their own direction. */
-export function rich(key: string, args: Record<string, string | number | Node> = {}): HTMLElement {
+export function rich(key: string, args: Args<string | number | Node> = {}): HTMLElement {
   return el("span", {}, ...isolate(page.interface[key]!, args));
 }
 
@@ -32,7 +32,7 @@ export function messageText({ template, args }: Message): HTMLElement {
   return el("span", foreign ? { lang: page.lab?.language ?? "en", dir: "auto" } : {}, ...parts);
 }
 
-function isolate(template: string, args: Record<string, string | number | Node>) {
+function isolate(template: string, args: Args<string | number | Node>) {
   const wrap = (value: unknown) => value instanceof Node ? value : el("bdi", {}, String(value));
   return splitPlaceholders(template, args, wrap);
 }
