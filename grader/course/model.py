@@ -172,7 +172,7 @@ class Lab:
 
     def check_request(self, code: str, *, draw: str = "", private: bool = False) -> CheckRequest:
         """Ask for `code` to be checked. Without `private`, all but `code` is fit to publish."""
-        return {
+        request: CheckRequest = {
             "kind": "check",
             "program": single_file(code),
             "files": encode_files(self.data),
@@ -181,6 +181,9 @@ class Lab:
             "draw": draw,
             "seconds": self.seconds,
         }
+        if any("starter" in file["source"] for file in request["checks"]):
+            request["starter"] = self.starter
+        return request
 
 
 @dataclass(frozen=True)

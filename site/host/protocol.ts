@@ -90,6 +90,7 @@ export interface CheckRequest {
   files: Record<string, string>;
   checks: CheckFile[];
   check_files: Record<string, string>;
+  starter?: string;
   draw: string;
   seconds: number;
   aborts?: Abort[];

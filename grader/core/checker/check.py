@@ -36,7 +36,7 @@ from grader.core.protocol import (
 from grader.core.protocol.messages import english, say
 from grader.core.verdicts import Broken, Verdict
 
-_OUR_FIXTURES = {"student", "program", "grading", "request"}
+_OUR_FIXTURES = {"student", "program", "grading", "request", "rng"}
 
 
 @lru_cache(maxsize=16)

@@ -49,6 +49,7 @@ class Grading:
         """The entry file's text. An observer may rewrite its lines before the first run."""
         self.lines = source.lines_of(self.code)
         self.files, self.check_files = files, check_files
+        self.starter = request.get("starter", "")
         self.picture: Picture | None = None
         self.review: list[Message] = []
         self.draw_problem: str | None = None

@@ -26,7 +26,7 @@ _MISSING = object()
 class Instrument:
     """Something to keep active on the learner's side while the program runs.
 
-    `function` is "module:name". It is used as `with name(config, namespace) as trace`, and both
+    `function` is "module:name". It is used as `with name(config, execution) as trace`, and both
     `config` and `trace` are plain data.
     """
 

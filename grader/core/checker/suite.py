@@ -4,6 +4,7 @@ The checks files themselves are executed and collected afresh for each Check, so
 which a check stores can reach the next submission.
 """
 
+import hashlib
 import os
 import sys
 import tempfile
@@ -42,6 +43,14 @@ class _Fixtures:
     @pytest.fixture(scope="session")
     def grading(self) -> Grading:
         return current()
+
+    @pytest.fixture
+    def rng(self, request: pytest.FixtureRequest) -> Any:
+        """A NumPy generator of this check's own, which nobody can predict without the draw."""
+        import numpy
+
+        seed = hashlib.sha256(f"{current().draw}:{request.node.name}".encode()).digest()
+        return numpy.random.default_rng(int.from_bytes(seed))
 
     @pytest.fixture
     def tmp_path(self) -> Path:

@@ -9,9 +9,11 @@ import __future__
 import ast
 import copy
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
+from typing import cast
 
 from grader.core.learner import source
 from grader.core.learner.magics import HOOKS
@@ -25,8 +27,11 @@ class CompiledStatement:
     ends_cell: bool
 
 
-@lru_cache(maxsize=1)
-def compile_statements(code: str) -> tuple[CompiledStatement, ...]:
+Rewrite = Callable[[ast.stmt], list[ast.stmt]]
+
+
+@lru_cache(maxsize=2)
+def compile_statements(code: str, rewrite: Rewrite | None = None) -> tuple[CompiledStatement, ...]:
     """A statement's code gives a value only if it is an expression that a notebook would show."""
     lines, found = source.lines_of(code), source.statements(code)
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -35,23 +40,26 @@ def compile_statements(code: str) -> tuple[CompiledStatement, ...]:
         for index, statement in enumerate(found):
             last = index + 1 == len(found) or found[index + 1].cell != statement.cell
             shown = last and not source.ends_in_semicolon(lines[statement.last_line - 1])
-            result = _compile(statement.node, flags, shown)
+            result = _compile(statement.node, flags, shown, rewrite)
             if isinstance(result, CodeType):
                 flags |= result.co_flags & __future__.annotations.compiler_flag
             compiled.append(CompiledStatement(statement, result, last))
     return tuple(compiled)
 
 
-def _compile(node: ast.stmt | Exception, flags: int, shown: bool) -> CodeType | Exception:
+def _compile(
+    node: ast.stmt | Exception, flags: int, shown: bool, rewrite: Rewrite | None
+) -> CodeType | Exception:
     if isinstance(node, Exception):
         return node
     try:
         if any(map(_needs_hook, ast.walk(node))):
             node = copy.deepcopy(node)
             _add_hooks(node)
-        unit: ast.Module | ast.Expression = ast.Module([node], [])
+        body = rewrite(node) if rewrite else [node]
+        unit: ast.Module | ast.Expression = ast.Module(body, [])
         if shown and isinstance(node, ast.Expr) and not _is_prose(node.value):
-            unit = ast.Expression(node.value)
+            unit = ast.Expression(cast(ast.Expr, body[0]).value)
         mode = "exec" if isinstance(unit, ast.Module) else "eval"
         code: CodeType = compile(unit, FILENAME, mode, flags, dont_inherit=True)
         return code

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from grader.core.learner import awaiting
-from grader.core.learner.compiling import CompiledStatement, compile_statements
+from grader.core.learner.compiling import CompiledStatement, Rewrite, compile_statements
 from grader.core.learner.console import Console, TextStream
 from grader.core.learner.failures import (
     ProgramExit,
@@ -97,6 +97,12 @@ class Execution:
         self.stopped: Stop | None = None
         self.unfinished: list[tuple[int, int]] = []
         """The first and last lines of each statement that failed, or was kept from running."""
+        self.failures: list[tuple[int, str]] = []
+        """The line and the error of each statement that raised."""
+        # For an instrument to set:
+        self.rewrite: Rewrite | None = None
+        self.keeps_going = False  # after an error, with the next statement and not the next cell
+        self.shared: dict[str, Any] = {}  # with the other runs of one Check
         self.console, self.screen = console, Screen(console)
 
         sources = dict(program["files"])
@@ -146,7 +152,7 @@ class Execution:
             self.unfinished = [(1, len(self._lines))]
             return
         host.emit(checkpoint(str(self._next)))
-        statements = compile_statements(self._code)
+        statements = compile_statements(self._code, self.rewrite)
         try:
             time_limited(host, seconds, lambda: self._run(host, statements, cells))
         except KeyboardInterrupt:
@@ -227,7 +233,9 @@ class Execution:
                 return
             if isinstance(error, KeepsAsking):
                 error = EOFError(*error.args).with_traceback(error.__traceback__)
-            self._failed_cell = compiled.statement.cell
+            self._failed_cell = -1 if self.keeps_going else compiled.statement.cell
+            cause = f"{type(error).__name__}: {text_of(error)[:200]}"
+            self.failures.append((compiled.statement.first_line, cause))
             self._leave_unfinished([compiled])
             self.error = self.error or describe(error, self.listing, compiled.statement.first_line)
 

@@ -17,6 +17,7 @@ from grader.core.learner.failures import describe, time_limited
 from grader.core.learner.figures import figure_data
 from grader.core.learner.showing import NO_IMAGE, image
 from grader.core.protocol import Host, Output, wire
+from grader.core.protocol.aborts import TRACING_ALLOWANCE
 from grader.core.protocol.program import Program
 
 _BUILTINS = {"getattr", "setattr", "len", "iter", "next", "bool", "repr", "str", "format"}
@@ -36,6 +37,7 @@ class _Service:
     def __init__(self, program: Program, files: dict[str, bytes], seconds: float) -> None:
         self._program, self._files, self._seconds = program, files, seconds
         self._runs: dict[int, _Run] = {}
+        self._shared: dict[str, Any] = {}
         self._objects: list[object] = []
         self._numbers: dict[int, int] = {}
 
@@ -53,12 +55,13 @@ class _Service:
             output: list[Output] = []
             console = Console(output.append if number == 0 else None)
             execution = Execution(self._program, self._files | files, seed, console, None, stop)
-            execution.screen.unrendered = []
+            execution.screen.unrendered, execution.shared = [], self._shared
             self._runs[number] = _Run(execution, output)
         run = self._runs[number]
         execution, observed = run.execution, {"trace": None, "problem": ""}
-        with execution.active(_recording(instrument, execution.namespace, observed)):
-            execution.advance(host, self._seconds, cells)
+        with execution.active(_recording(instrument, execution, observed)):
+            allowance = TRACING_ALLOWANCE if execution.rewrite else 1
+            execution.advance(host, self._seconds * allowance, cells)
         output, run.output[:] = run.output[:], []
         ending = execution.error, execution.stopped, execution.unfinished
         return wire.encode((*ending, output, observed["trace"], observed["problem"]))
@@ -119,6 +122,7 @@ class _Service:
                 self._runs[number].output.clear()
 
     def close(self) -> None:
+        self._shared.clear()
         for number, run in self._runs.items():
             run.execution.discard()
             if number:
@@ -171,7 +175,7 @@ def close() -> None:
 
 @contextmanager
 def _recording(
-    instrument: tuple[str, Any] | None, namespace: dict[str, Any], observed: dict[str, Any]
+    instrument: tuple[str, Any] | None, execution: Execution, observed: dict[str, Any]
 ) -> Iterator[None]:
     """Keep the instrument active. If it fails, there is no trace, but the run goes on."""
     entered, trace = ExitStack(), None
@@ -179,7 +183,7 @@ def _recording(
         if instrument:
             module, _, name = instrument[0].partition(":")
             recording = getattr(importlib.import_module(module), name)
-            trace = entered.enter_context(recording(instrument[1], namespace))
+            trace = entered.enter_context(recording(instrument[1], execution))
     except Exception as error:
         observed["problem"] = repr(error)
     try:

@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from grader.core.method.evaluations import Evaluation
-from grader.core.method.faults import Fault
-from grader.core.method.observed import Observed
-from grader.core.method.trace import Event, Fit, Mask, Use
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.partitions import Partition
+from grader.core.method.evidence.trace import Event, Fit, Mask, Statistic
+from grader.core.method.rules.findings import Finding
 from grader.core.protocol import Picture, Span, Step
 from grader.core.protocol.messages import Message, say
 
@@ -32,18 +33,21 @@ class _Row:
 class _Bar:
     """Orders the rows so that each fold of the first cross-validation is one stretch."""
 
-    def __init__(self, run: Observed) -> None:
+    def __init__(self, run: Observed, partitions: Sequence[Partition]) -> None:
         self.spans: list[Span] = []
         self._parts: list[np.ndarray] = []
-        self._total = int(np.count_nonzero(run.training | run.sealed))
+        self.sealed = run.mask(*(each.sealed for each in partitions))
+        self._total = int(
+            np.count_nonzero(self.sealed | run.mask(*(each.training for each in partitions)))
+        )
         self._filled = 0
-        for partition in run.partitions:
-            training = run.mask(partition.training)
+        for partition in partitions:
+            training = run.mask(partition.training) & ~self.sealed
             for fold in _main_folds(run, training):
                 self._add(fold & training, "train", say("Training rows"))
                 training &= ~fold
             self._add(training, "train", say("Training rows"))
-            self._add(run.mask(partition.sealed) & run.sealed, "sealed", say("Sealed test rows"))
+            self._add(run.mask(partition.sealed), "sealed", say("Sealed test rows"))
         self._order = np.concatenate(self._parts)
 
     def _add(self, rows: Mask, role: Role, label: Message) -> None:
@@ -72,23 +76,29 @@ class _Bar:
 
 
 def _main_folds(run: Observed, training: Mask) -> list[Mask]:
-    for evaluation in run.evaluations:
+    for evaluation in run.evaluations.direct:
         if _is_cross_validation(evaluation) and evaluation.folds[0].held.holds(training):
             return [fold.held.mask for fold in evaluation.folds[:_MAX_FOLDS]]
     return []
 
 
 def _is_cross_validation(evaluation: Evaluation) -> bool:
-    return len(evaluation.folds) > 1 and not evaluation.is_on_fitted_rows
+    return evaluation.has_several_folds and not evaluation.is_on_fitted_rows
 
 
-def lay_out(run: Observed, faults: Sequence[Fault], notes: list[Message]) -> Picture | None:
-    if not run.tables or not (run.trace.fits or faults):
+def lay_out(
+    run: Observed,
+    partitions: Sequence[Partition],
+    findings: Sequence[Finding],
+    notes: list[Message],
+) -> Picture | None:
+    has_rows = any(len(each.training) + len(each.sealed) for each in partitions)
+    if not has_rows or not (run.trace.fits or run.trace.validations or findings):
         return None
-    bar = _Bar(run)
+    bar = _Bar(run, partitions)
     rows = sorted(_rows(run, bar), key=lambda row: min(event.number for event in row.events))
-    for fault in faults:
-        _mark(rows, fault, bar)
+    for finding in findings:
+        _mark(rows, finding, bar)
     shown = [row for number, row in enumerate(rows) if number < _MAX_STEPS or row.fault]
     if len(shown) < len(rows):
         notes = [
@@ -101,84 +111,82 @@ def lay_out(run: Observed, faults: Sequence[Fault], notes: list[Message]) -> Pic
     return {"bar": bar.spans, "steps": steps, "notes": notes}
 
 
-def _mark(rows: list[_Row], fault: Fault, bar: _Bar) -> None:
-    free = [row for row in rows if row.fault is None and row.line == fault.line]
-    row = next((row for row in free if fault.event in row.events), free[-1] if free else None)
+def _mark(rows: list[_Row], finding: Finding, bar: _Bar) -> None:
+    free = [row for row in rows if row.fault is None and row.line == finding.line]
+    row = next((row for row in free if finding.event in row.events), None)
+    if row is None and free and not isinstance(finding.event, Statistic):
+        row = free[-1]
     if row is None:
-        spans = [] if fault.learned_from is None else bar.place(fault.learned_from, "fit")
-        row = _Row([], say("Your own calculation"), fault.line, spans)
-        later = (at for at, other in enumerate(rows) if (other.line or 0) > (fault.line or np.inf))
+        spans = bar.place(finding.event.rows.mask, "fit") if finding.event else []
+        row = _Row([], say("Your own calculation"), finding.line, spans)
+        after = finding.line or np.inf
+        later = (at for at, other in enumerate(rows) if (other.line or 0) > after)
         rows.insert(next(later, len(rows)), row)
-    row.fault = fault.message
+    row.fault = finding.message
 
 
 def _rows(run: Observed, bar: _Bar) -> Iterator[_Row]:
-    for split in run.trace.splits[:_MAX_STEPS]:
-        sizes = len(split.view.rows), len(split.held.rows)
-        label = say("Split into {kept} and {held} rows", kept=sizes[0], held=sizes[1])
-        is_main = split.held.is_exactly(run.sealed)
-        spans = (
-            []
-            if is_main
-            else bar.place(split.view.mask, "fit") + bar.place(split.held.mask, "score")
-        )
-        yield _Row([split], label, split.line, spans)
+    for split in [each for each in run.trace.splits if each.of == 1][:_MAX_STEPS]:
+        label = say("Split into {kept} and {held} rows", kept=len(split.kept), held=len(split.held))
+        spans = bar.place(split.kept.mask, "fit") + bar.place(split.held.mask, "score")
+        yield _Row([split], label, split.line, [] if split.held.is_exactly(bar.sealed) else spans)
 
     validations: dict[Hashable, list[Evaluation]] = {}
-    for evaluation in filter(_is_cross_validation, run.evaluations):
+    singles: dict[Hashable, list[Fold]] = {}
+    for evaluation in run.evaluations.direct:
         first = evaluation.folds[0]
-        key = evaluation.line, len(evaluation.folds), first.held.table, len(first.kept.rows) // 2
-        validations.setdefault(key, []).append(evaluation)
-    in_folds: set[Event] = set()
+        if _is_cross_validation(evaluation):
+            size = len(first.kept or ()) // 2
+            key = evaluation.line, len(evaluation.folds), run.table_of(first.held), size
+            validations.setdefault(key, []).append(evaluation)
+        elif first.prediction or not evaluation.is_on_fitted_rows:
+            for fold in evaluation.folds:
+                singles.setdefault((fold.line, fold.held.holds(bar.sealed)), []).append(fold)
     for alike in validations.values():
         yield from _fold_rows(alike, bar)
-        in_folds.update(use.fit for evaluation in alike for use in evaluation.uses)
-    drawn = {use for alike in validations.values() for some in alike for use in some.uses}
+    in_folds = {f.learning for alike in validations.values() for each in alike for f in each.folds}
 
     fits: dict[Hashable, list[Fit]] = {}
     for fit in run.trace.fits:
         if fit not in in_folds:
-            fits.setdefault((fit.line, fit.name, fit.view.holds(run.sealed)), []).append(fit)
+            fits.setdefault((fit.line, fit.name, fit.rows.holds(bar.sealed)), []).append(fit)
     for some in fits.values():
-        model, count = some[0].name, len(some[0].view.rows)
-        label = (
-            say("Fit {model} on {rows} rows", model=model, rows=count)
-            if len(some) == 1
-            else say(
+        model, count = some[0].name, len(some[0].input.rows)
+        label = say("Fit {model} on {rows} rows", model=model, rows=count)
+        if len(some) > 1:
+            label = say(
                 "Fit {model} on {rows} rows, {times} times",
                 model=model,
                 rows=count,
                 times=len(some),
             )
-        )
-        yield _Row(some, label, some[0].line, bar.place(some[0].view.mask, "fit"))
+        yield _Row(some, label, some[0].line, bar.place(some[0].input.rows.mask, "fit"))
 
-    uses: dict[Hashable, list[Use]] = {}
-    for use in run.trace.uses:
-        if use not in drawn:
-            uses.setdefault((use.line, use.view.holds(run.sealed)), []).append(use)
-    for group in uses.values():
-        models, count = len({use.model for use in group}), len(group[0].view.rows)
-        label = (
-            say("Score the model on {rows} rows", rows=count)
-            if models == 1
-            else say("Score {models} models on {rows} rows", models=models, rows=count)
-        )
-        yield _Row(group, label, group[0].line, bar.place(group[0].view.mask, "score"))
+    for folds in singles.values():
+        models, count = len({fold.model for fold in folds}), len(folds[0].held)
+        label = say("Score the model on {rows} rows", rows=count)
+        if models > 1:
+            label = say("Score {models} models on {rows} rows", models=models, rows=count)
+        yield _Row(_events(folds), label, folds[0].line, bar.place(folds[0].held.mask, "score"))
+
+
+def _events(folds: Sequence[Fold]) -> list[Event]:
+    return [fold.event for fold in folds if fold.event]
 
 
 def _fold_rows(alike: list[Evaluation], bar: _Bar) -> Iterator[_Row]:
     """One row a fold, however many models went through it."""
     folds = alike[0].folds
-    events = [use for evaluation in alike for use in evaluation.uses]
+    events = _events([fold for evaluation in alike for fold in evaluation.folds])
     for number, fold in enumerate(folds if len(folds) <= _MAX_FOLDS else folds[:3], 1):
+        kept = fold.kept or fold.held
         label = say(
             "Fold {fold} of {folds}: fit on {kept} rows, score on {held} (models: {models})",
             fold=number,
             folds=len(folds),
-            kept=len(fold.kept.rows),
-            held=len(fold.held.rows),
+            kept=len(kept),
+            held=len(fold.held),
             models=len(alike),
         )
-        spans = bar.place(fold.kept.mask, "fit") + bar.place(fold.held.mask, "score")
+        spans = bar.place(kept.mask, "fit") + bar.place(fold.held.mask, "score")
         yield _Row(events, label, alike[0].line, spans)

@@ -32,7 +32,7 @@ class StderrWatcher:
 
 
 @contextmanager
-def prepared(config: None, namespace: dict[str, Any]) -> Iterator[None]:
+def prepared(config: None, execution: object) -> Iterator[None]:
     if not isinstance(sys.stderr, StderrWatcher):
         sys.stderr = StderrWatcher(sys.stderr)
         find_modules()

@@ -94,6 +94,7 @@ class CheckRequest(TypedDict):
     files: dict[str, str]  # as in a run: the learner's program may read these
     checks: list[CheckFile]
     check_files: dict[str, str]  # path -> base64, for the checks alone
+    starter: NotRequired[str]  # for checks that take their split from it
     draw: str  # the seed of the fresh draw; it never reaches the learner's side
     seconds: float  # the limit for one run of the program, or one call into it
     aborts: NotRequired[list[Abort]]

@@ -10,6 +10,9 @@ from typing import Literal, TypedDict
 MAX_ABORTS = 8
 """A host gives up rather than send more than this many with one request."""
 
+TRACING_ALLOWANCE = 1.5
+"""A traced run has this many times the limit, so that our own work never uses it up."""
+
 Reason = Literal["time", "memory", "crash"]
 
 
@@ -28,7 +31,7 @@ class Abort(TypedDict):
 
 def hard_limit(seconds: float) -> float:
     """When to abort work that ignores Python's alarm at `seconds`, as a loop in C does."""
-    return seconds * 1.25 + 2
+    return seconds * TRACING_ALLOWANCE + 2
 
 
 def checkpoint(at: str, limit: float = 0) -> str:

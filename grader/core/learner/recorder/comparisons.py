@@ -1,0 +1,87 @@
+"""Records where predictions meet the labels: in a metric, or in the learner's own arithmetic."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from grader.core.learner.recorder import content
+from grader.core.learner.recorder.content import length
+from grader.core.learner.recorder.lineage import LABEL, NO_MARKS, Lineage, Lineages, Marks
+from grader.core.learner.recorder.log import Log
+from grader.core.learner.recorder.selection import Operation
+from grader.core.learner.recorder.vocabulary import COMPARES, SURELY_COMPARES
+
+_WIDEST = 100
+_MOST_RESAMPLES = 3
+_OF_CLUSTERS = ("silhouette", "calinski", "davies")
+
+
+class Comparisons:
+    def __init__(self, log: Log, lineages: Lineages) -> None:
+        self._log, self._lineages = log, lineages
+        self._resamples: Counter[tuple[int, ...]] = Counter()
+
+    def metric(self, name: str, given: list[Any], result: Any) -> None:
+        if len(given) < 2 or not _is_pair(*given[:2]) or name.startswith(_OF_CLUSTERS):
+            return
+        truth, predicted = given[:2]
+        if self._is_predicted(truth) and not self._is_predicted(predicted):  # given backwards
+            truth, predicted = predicted, truth
+        if marks := self._record(truth, predicted, name, result):
+            for part in result if type(result) is tuple else [result]:
+                self._lineages.set(part, Lineage(marks=marks))
+
+    def notice(self, operation: Operation, result: Any) -> Marks:
+        """The mark for what comes of an operation, if it compares."""
+        is_own_function = getattr(operation.receiver, "__module__", None) == "__main__"
+        if operation.name not in COMPARES and not (is_own_function and np.isscalar(result)):
+            return NO_MARKS
+        sides = [operation.receiver, *operation.arguments]
+        sides = sides[1:] if length(sides[0]) is None else sides
+        if len(sides) < 2 or not _is_pair(*sides[:2]):
+            return NO_MARKS
+        marks = NO_MARKS
+        for truth, predicted in (sides[:2], sides[1::-1]):
+            true = self._lineages.get(truth)
+            if not true or not true.fits(truth) or self._is_predicted(truth):
+                continue
+            is_label = LABEL in true.all_marks() and content.shape(truth)[1:] in ((), (1,))
+            is_sure = operation.name in SURELY_COMPARES or is_own_function
+            if self._is_predicted(predicted) or (is_label and is_sure):
+                marks |= self._record(truth, predicted, "", None)
+        return marks
+
+    def _is_predicted(self, value: Any) -> bool:
+        return not self._lineages.marks(value).isdisjoint(self._log.predictions)
+
+    def _record(self, truth: Any, predicted: Any, metric: str, score: Any) -> Marks:
+        if max(content.shape(predicted)[1:] + content.shape(truth)[1:], default=0) > _WIDEST:
+            return NO_MARKS
+        lineages = ((self._lineages.get(side), side) for side in (truth, predicted))
+        fitting = [lineage for lineage, side in lineages if lineage and lineage.fits(side)]
+        best = min(fitting, key=lambda lineage: lineage.is_guess, default=None)
+        key = self._log.next_key("comparison")
+        if key[2] and best and len(np.unique(best.rows)) < 0.8 * len(best.rows):
+            self._resamples[key[1]] += 1
+            if self._resamples[key[1]] > _MOST_RESAMPLES:  # a bootstrap
+                return NO_MARKS
+        elif metric or self._is_predicted(predicted):
+            self._log.progress += 1
+        vectors = self._log.vector(truth), self._log.vector(predicted)
+        if None in vectors:
+            return NO_MARKS
+        event = self._log.add(
+            key,
+            rows=self._log.rows(best.rows) if best else None,
+            truth=vectors[0],
+            predicted=vectors[1],
+            marks=sorted(self._lineages.marks(predicted)),
+            metric=metric,
+            score=float(score) if isinstance(score, float | np.floating) else None,
+        )
+        return frozenset({event["number"]})
+
+
+def _is_pair(one: Any, other: Any) -> bool:
+    return bool(length(one)) and length(one) == length(other)

@@ -1,0 +1,246 @@
+"""Carries lineage through each operation of the learner's own code. See `taps`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from grader.core.learner.recorder import content, estimators, selection, stores, subscripts
+from grader.core.learner.recorder import vocabulary as words
+from grader.core.learner.recorder.comparisons import Comparisons
+from grader.core.learner.recorder.content import Rows, container, length
+from grader.core.learner.recorder.lineage import (
+    LABEL,
+    NEIGHBOURS,
+    NO_MARKS,
+    Lineage,
+    Lineages,
+    Marks,
+    at_positions,
+    column_marks,
+)
+from grader.core.learner.recorder.log import Log
+from grader.core.learner.recorder.selection import Holder, Operation
+from grader.core.learner.recorder.sources import Sources
+from grader.core.learner.recorder.summaries import Summaries
+from grader.core.learner.recorder.taps import Site
+
+_ITEMS_OPENED = 64
+
+
+@dataclass(slots=True)
+class _Case:
+    """An operation, with what is known of its operands."""
+
+    site: Site
+    operation: Operation
+    pieces: list[Any]  # the operands, each list or dictionary followed by its items
+    known: list[Holder]
+    marks: Marks
+
+    @property
+    def holders(self) -> list[Holder]:
+        """Those that have rows, the surest first."""
+        found = [pair for pair in self.known if pair[1].has_rows]
+        return sorted(found, key=lambda pair: pair[1].is_guess)
+
+
+class Follower:
+    def __init__(
+        self,
+        log: Log,
+        lineages: Lineages,
+        sources: Sources,
+        summaries: Summaries,
+        comparisons: Comparisons,
+    ) -> None:
+        self._log, self._lineages, self._sources = log, lineages, sources
+        self._summaries, self._comparisons = summaries, comparisons
+        self._condition = NO_MARKS  # of the last `<` or the like, which an `if` may act on
+
+    def follow(self, site: Site, operands: list[Any], result: Any) -> None:
+        if site.kind == "store":
+            stores.follow(site, operands, self._lineages)
+            return
+        receiver = operands[0]
+        name = str(getattr(receiver, "__name__", "")) if site.kind == "function" else site.name
+        if site.kind == "item" and type(receiver).__name__ in ("RClass", "CClass"):  # np.r_, np.c_
+            site, name = replace(site, kind="function"), f"{type(receiver).__name__[0].lower()}_"
+        is_in_place = result is None and (name in words.IN_PLACE or "inplace" in site.keywords)
+        is_explained = id(result) in self._lineages.entries and result is not receiver
+        if name in words.ABOUT_SHAPE or is_explained or (site.is_discarded and not is_in_place):
+            return
+        case = self._case(site, name, operands, result)
+        if is_in_place:
+            self._changed_in_place(case)
+        elif site.kind == "loop":
+            for _, lineage in case.holders:
+                if self._summaries.note_loop(lineage):
+                    self._summaries.record(site, "loop", [lineage.rows], case.marks)
+        elif name in words.MODEL_WEIGHTS and estimators.is_estimator(receiver):
+            self._weights(site, receiver, result)
+        elif result is receiver and site.kind != "operator":
+            pass
+        elif case.known or case.marks:
+            case.marks |= self._comparisons.notice(case.operation, result)
+            self._derive(case, result)
+        elif site.kind != "item":
+            self._sources.adopt(result, name)
+
+    def _case(self, site: Site, name: str, operands: list[Any], result: Any) -> _Case:
+        lineages = self._lineages
+        pieces = self._opened([*operands, result] if site.kind == "collect" else operands, site)
+        known = [(value, found) for value in pieces if (found := lineages.get(value))]
+        if not any(lineage.has_rows for _, lineage in known):
+            guess = self._summaries.built_in_a_loop
+            known += [(value, found) for value in pieces if (found := guess(value))]
+        marks = NO_MARKS.union(*(lineage.marks_of(value) for value, lineage in known))
+        if name in words.ORDERINGS:
+            self._condition = self._summaries.only(marks)
+        elif site.is_conditional and (site.kind == "collect" or name in words.IN_PLACE):
+            marks |= self._condition
+        split = len(operands) - len(site.keywords)
+        keywords = dict(zip(site.keywords, operands[split:], strict=True))
+        operation = Operation(name, operands[0], operands[1:split], keywords)
+        return _Case(site, operation, pieces, known, marks)
+
+    def _opened(self, operands: list[Any], site: Site) -> list[Any]:
+        if site.kind not in ("method", "function", "collect"):
+            return operands
+        pieces = []
+        for position, operand in enumerate(operands):
+            pieces.append(operand)
+            is_receiver = position == 0 and site.kind == "method"
+            if type(operand) in (list, tuple, dict) and operand and not is_receiver:
+                items = list(operand.values()) if type(operand) is dict else operand
+                is_followed = id(items[0]) in self._lineages.entries and container(items[0])
+                pieces += items if is_followed else items[:_ITEMS_OPENED]
+        return pieces
+
+    def _weights(self, site: Site, model: Any, result: Any) -> None:
+        for number in estimators.stamps(model)[:1]:
+            rows = self._log.arrays[self._log.events[number]["input"]["rows"]]
+            marks = self._summaries.record(site, "weights", [rows], frozenset({number}), result)
+            self._lineages.set(result, Lineage(marks=marks))
+
+    def _changed_in_place(self, case: _Case) -> None:
+        operation, lineages = case.operation, self._lineages
+        is_shuffle = operation.name == "shuffle" and operation.arguments
+        target = operation.arguments[0] if is_shuffle else operation.receiver
+        before = lineages.get(target) or Lineage()
+        if operation.name in words.REORDERS_IN_PLACE:
+            lineages.set(
+                target, replace(before, rows=stores.reordered(target, before), earlier=None)
+            )
+        elif not content.is_indexed(target):
+            if case.marks or case.known:
+                rows = stores.extended(target, before, operation, lineages)
+                lineages.set(target, Lineage(rows, case.marks))
+        elif operation.name == "insert":
+            _, column, value = (*operation.arguments, *operation.keywords.values())[:3]
+            stores.assign(target, column, value, lineages)
+        elif case.known:
+            self._derive(case, target)
+
+    def _derive(self, case: _Case, result: Any) -> None:
+        site, operation, holders = case.site, case.operation, case.holders
+        if type(result) is str:  # Python shares short texts, so only what a run can confirm
+            case.marks = self._summaries.only(case.marks)
+        if not holders:
+            if not self._sources.adopt_summary(result) and case.marks:
+                self._lineages.set(result, Lineage(marks=case.marks))
+            return
+        if site.kind == "item" and holders[0][0] is operation.receiver:
+            key = operation.arguments[0]
+            if subscripts.follow(site, holders[0], key, result, self._lineages, self._summaries):
+                return
+        if site.kind != "collect" and _holds_tables(result):
+            self._several(case, result)
+        elif length(result) is None and selection.carries_rows(result):
+            first, others = holders[0][1], [pair for pair in case.known if pair is not holders[0]]
+            marks = first.marks.union(*(lineage.marks_of(value) for value, lineage in others))
+            marks |= case.marks - first.all_marks()
+            self._lineages.set(result, replace(first, marks=marks | _neighbours(operation)))
+        else:
+            self._one(case, result)
+
+    def _one(self, case: _Case, result: Any) -> None:
+        site, operation, holders = case.site, case.operation, case.holders
+        every = [lineage.rows for _, lineage in holders]
+        name = f"groups {operation.name}" if operation.is_on_groups else operation.name
+        rows = _rows_of(case, result)
+        if rows is None:
+            is_data = (
+                length(result) is not None or np.isscalar(result) or isinstance(result, dict | set)
+            )
+            marks = case.marks - {LABEL}
+            if is_data:
+                marks = self._summaries.record(site, name, every, case.marks, result)
+            if not self._sources.adopt_summary(result):
+                self._lineages.set(result, Lineage(marks=marks))
+            return
+        self._sources.pair(every)
+        common, columns = column_marks(operation.name, case.known, result, case.marks)
+        common = NO_MARKS if name == "index" else common | _neighbours(operation)
+        if name in words.MAY_REPEAT_ROWS:
+            common |= self._summaries.copies(site, rows, every)
+        if _learns(operation):
+            common |= self._summaries.record(site, name, every, case.marks)
+        self._lineages.set(result, Lineage(rows, common, columns, is_guess=holders[0][1].is_guess))
+
+    def _several(self, case: _Case, results: Sequence[Any]) -> None:
+        """A function that returns a list of tables."""
+        holders = case.holders
+        parts = selection.repeat_on_rows(case.operation, holders[0])
+        if type(parts) is list:
+            for result, rows in zip(results, parts, strict=True):
+                self._lineages.set(result, replace(holders[0][1], rows=rows))
+        elif case.operation.name in ("shuffle", "resample") and len(results) == len(holders):
+            before = content.joint_hashes([value for value, _ in holders])
+            positions = content.positions_by_content(content.joint_hashes(results), before)
+            for result, (_, lineage) in zip(results, holders, strict=True):
+                rows = at_positions(lineage.rows, positions)
+                marks = lineage.marks | self._summaries.copies(case.site, rows, [lineage.rows])
+                self._lineages.set(result, replace(lineage, rows=rows, marks=marks))
+        else:
+            for result in results:
+                if id(result) not in self._lineages.entries:
+                    self._one(case, result)
+
+
+def _rows_of(case: _Case, result: Any) -> Rows | None:
+    """None if the result sums the rows up."""
+    operation, holders, count = case.operation, case.holders, length(result)
+    value, first = holders[0]
+    is_operand = any(value is each for each in (operation.receiver, *operation.arguments))
+    is_summary = operation.name in words.STATISTICS and is_operand and first.fits(value)
+    if count is None or (is_summary and not operation.is_along_rows):
+        return None
+    rows = None
+    if case.site.kind in ("item", "collect"):  # a look-up by each row's value, or a loop
+        rows = next((each.rows for _, each in holders if len(each.rows) == count), None)
+    if rows is None and case.site.kind != "item":
+        rows = selection.rows_of(operation, holders, case.pieces, result)
+    is_transposed = content.shape(result)[1:] == (len(first.rows),)
+    return first.rows if rows is None and is_transposed else rows
+
+
+def _holds_tables(values: Any) -> bool:
+    is_short = type(values) in (list, tuple) and 0 < len(values) <= _ITEMS_OPENED
+    return is_short and container(values[0]) not in ("", "list")
+
+
+def _neighbours(operation: Operation) -> Marks:
+    return frozenset({NEIGHBOURS}) if operation.name in words.USES_NEIGHBOURS else NO_MARKS
+
+
+def _learns(operation: Operation) -> bool:
+    """Whether each row of the result may depend on the other rows."""
+    name = operation.name
+    if name in words.MAPS_COLUMNS:
+        is_by_column = container(operation.receiver) == "frame" and not operation.is_along_rows
+        return is_by_column or operation.is_on_groups
+    if name == "cut":
+        return type(operation.keywords.get("bins", [*operation.arguments, None][1])) is int
+    return name in words.LEARNS_AND_APPLIES

@@ -1,0 +1,202 @@
+"""Traces one run of a program. The checks' side says in `config` what is different about it."""
+
+import copy
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from grader.core.learner.execution import Execution
+from grader.core.learner.recorder import content, estimators, hooks, perturbation
+from grader.core.learner.recorder.calls import Calls
+from grader.core.learner.recorder.comparisons import Comparisons
+from grader.core.learner.recorder.follower import Follower
+from grader.core.learner.recorder.inputs import Inputs
+from grader.core.learner.recorder.lineage import Lineages
+from grader.core.learner.recorder.log import Log
+from grader.core.learner.recorder.memo import Memo
+from grader.core.learner.recorder.sources import Sources
+from grader.core.learner.recorder.splits import Splits
+from grader.core.learner.recorder.steps import Steps
+from grader.core.learner.recorder.summaries import Summaries
+from grader.core.learner.recorder.taps import OPEN, TAPS, Tapper
+from grader.core.learner.recorder.vocabulary import REORDERS_IN_PLACE
+
+_IDLE_ENTRIES = 64
+
+
+@contextmanager
+def recording(config: dict[str, Any], execution: Execution) -> Iterator[dict[str, Any]]:
+    if "sklearn" in sys.modules or find_spec("sklearn"):
+        hooks.install()
+    if config["files"]:
+        hooks.install_file_watch()
+    shared = execution.shared
+    if "tapper" not in shared:
+        shared.update(tapper=Tapper(), memo=Memo())
+    execution.rewrite = shared["tapper"].rewrite
+    execution.keeps_going = config["keeps_going"]
+    recorder = Recorder(config, shared["tapper"], shared["memo"])
+    execution.namespace.update({TAPS: recorder, OPEN: recorder.open})
+    trace: dict[str, Any] = {}
+    sklearn = sys.modules.get("sklearn")
+    # The first run has already shown whether the program's parameters are valid.
+    settings = {} if config["is_first"] else {"skip_parameter_validation": True}
+    hooks.listener = recorder.steps
+    try:
+        with sklearn.config_context(**settings) if sklearn else nullcontext():
+            yield trace
+    finally:
+        hooks.listener = None
+        trace.update(recorder.close(execution))
+
+
+class _Keys:
+    def __getitem__(self, key: Any) -> Any:
+        return key
+
+
+class Recorder:
+    """What the rewritten program calls."""
+
+    keys = _Keys()
+
+    def __init__(self, config: dict[str, Any], tapper: Tapper, memo: Memo) -> None:
+        self.open = _Flags()
+        self.skips_asserts: bool = config["keeps_going"]
+        self._sites = tapper.sites
+        self._changed: Any = config.get("changed")
+        self._exaggerated = set(config.get("exaggerated", ()))
+        self._log, self._lineages = Log(), Lineages()
+        self._pending = self._log.pending
+        self._entries: dict[int, tuple[int, int]] = {}  # by block: progress then, and entries since
+        self._paused: list[int] = []
+        log, lineages = self._log, self._lineages
+        self._sources = sources = Sources(config, lineages, config.get("perturbed"))
+        summaries, comparisons = Summaries(log), Comparisons(log, lineages)
+        self._follower = Follower(log, lineages, sources, summaries, comparisons)
+        inputs = Inputs(log, lineages, sources, summaries, self._changed)
+        self._calls = calls = Calls(config, log, lineages, inputs, memo)
+        calls.on_return = self._resume
+        self.steps = Steps(calls, sources, Splits(calls, memo, config["replays"]), comparisons)
+
+    def enter(self, block: int) -> bool:
+        """Whether to follow this pass through a loop or a function."""
+        if self._calls.scope is not None:
+            self._paused.append(block)
+        else:
+            progress, entries = self._entries.get(block, (-1, 0))
+            entries = entries + 1 if progress == self._log.progress else 0
+            self._entries[block] = self._log.progress, entries
+            if entries < _IDLE_ENTRIES and self._log.is_complete:
+                return True
+        self.open[block] = False
+        return False
+
+    def _resume(self) -> None:
+        while self._paused:
+            self.open[self._paused.pop()] = True
+
+    def tap(self, site: int, value: Any) -> Any:
+        if id(value) in self._lineages.entries:
+            value = self._prepared(site, value)
+        self._pending.append((site, value))
+        return value
+
+    def _prepared(self, site: int, value: Any) -> Any:
+        is_exaggerated = site in self._exaggerated
+        if not is_exaggerated and self._sites[site].name not in REORDERS_IN_PLACE:
+            return value
+        lineage = self._lineages.get(value)
+        if lineage is None or not lineage.fits(value):
+            return value
+        if not is_exaggerated:
+            self._lineages.set(value, replace(lineage, earlier=copy.copy(value)))
+        elif np.isin(lineage.rows, self._changed).any():
+            value = perturbation.exaggerated(value)
+            self._lineages.set(value, lineage)
+        return value
+
+    def end(self, number: int, result: Any) -> Any:
+        site, pending = self._sites[number], self._pending
+        operands: list[Any] = []
+        # An operation that raised has left its operands behind.
+        while pending and len(operands) < site.operands:
+            owner, value = pending.pop()
+            if owner == number:
+                operands.append(value)
+        self._log.operations += 1
+        if self._calls.scope is None and len(operands) == site.operands and self._log.is_complete:
+            operands.reverse()
+            try:
+                self._follower.follow(site, operands, result)
+            except Exception as error:
+                self._log.miss(error)
+        return result
+
+    def release(self, value: Any) -> Any:
+        self._lineages.forget(value)
+        return value
+
+    def adopt_class(self, kind: Any) -> Any:
+        """A model written by hand is heard as scikit-learn's are."""
+        is_model = hasattr(kind, "fit") and (hasattr(kind, "predict") or hasattr(kind, "transform"))
+        if is_model and not any(base.__name__ == "BaseEstimator" for base in kind.__mro__):
+            hooks.wrap_class(kind)
+        return kind
+
+    def close(self, execution: Execution) -> dict[str, Any]:
+        """The trace. From here on the program's functions run their plain copies."""
+        self.open.close()
+        names = {}
+        for name, value in list(execution.namespace.items()):
+            try:
+                names[name] = None if name.startswith("__") else self._about(value)
+            except Exception as error:
+                self._log.miss(error)
+        numbers, log = self._sources.renumbering(), self._log
+        self._lineages.entries.clear()
+        return {
+            "events": log.events,
+            "arrays": [
+                numbers[array] if numbers is not None and at in log.row_arrays else array
+                for at, array in enumerate(log.arrays)
+            ],
+            "recipes": list(self._calls.recipes),
+            "names": {name: facts for name, facts in names.items() if facts},
+            "sources": self._sources.report(),
+            "rows": self._sources.total,
+            "failures": execution.failures,
+            "complete": log.is_complete,
+            "problems": log.problems,
+        }
+
+    def _about(self, value: Any) -> dict[str, Any] | None:
+        """What a variable holds at the end."""
+        if estimators.is_estimator(value):
+            fits = estimators.stamps(value)
+            last = estimators.steps(value)[-1]
+            return {"fit": fits[0], "recipe": self._calls.recipe(last)} if fits else None
+        lineage = self._lineages.get(value)
+        if lineage is None:
+            return None
+        is_table = lineage.fits(value) and not lineage.is_guess and content.container(value)
+        rows = self._log.rows(lineage.rows) if is_table else None
+        return {"marks": sorted(lineage.all_marks()), "rows": rows}
+
+
+class _Flags(dict[int, bool]):
+    """Which blocks are still followed."""
+
+    _default = True
+
+    def __missing__(self, block: int) -> bool:
+        return self.setdefault(block, self._default)
+
+    def close(self) -> None:
+        self.clear()
+        self._default = False

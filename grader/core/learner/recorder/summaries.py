@@ -1,0 +1,60 @@
+"""Records what the learner's own code learns from rows: a mean, a count, a loop over them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from grader.core.learner.recorder import content
+from grader.core.learner.recorder.content import Rows
+from grader.core.learner.recorder.lineage import NO_MARKS, Lineage, Marks
+from grader.core.learner.recorder.log import Log
+from grader.core.learner.recorder.taps import Site
+
+_LEAST_LOOP = 10
+
+
+class Summaries:
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._looped: dict[int, Lineage] = {}  # what was last gone through row by row, by length
+
+    def record(
+        self, site: Site, name: str, rows: Sequence[Rows], marks: Marks, result: Any = None
+    ) -> Marks:
+        """The mark for what comes of it. `marks` are those of what went in."""
+        event = self._log.add(
+            self._log.next_key("statistic"),
+            site=site.number,
+            name=name,
+            rows=[self._log.rows(each) for each in rows[:4]],
+            marks=sorted(marks),
+            value="" if result is None else content.content_digest(result),
+        )
+        return frozenset({event["number"]})
+
+    def only(self, marks: Marks) -> Marks:
+        """Those that are of statistics."""
+        events = self._log.events
+        return frozenset(at for at in marks if at >= 0 and events[at]["key"][0] == "statistic")
+
+    def copies(self, site: Site, rows: Rows, before: Sequence[Rows]) -> Marks:
+        """A mark for the place at which rows are first repeated, as in oversampling."""
+        is_first = _repeats(rows) and not any(map(_repeats, before))
+        return self.record(site, "copies", [], NO_MARKS) if is_first else NO_MARKS
+
+    def note_loop(self, lineage: Lineage) -> bool:
+        """Whether it is long enough to tell a list that is built from it by its length."""
+        if is_long := len(lineage.rows) >= _LEAST_LOOP:
+            guess = Lineage(lineage.rows, lineage.all_marks(), is_guess=True)
+            self._looped[len(lineage.rows)] = guess
+        return is_long
+
+    def built_in_a_loop(self, value: Any) -> Lineage | None:
+        """A list as long as a table that a loop went through was most likely built from it."""
+        return self._looped.get(content.length(value) or 0) if self._looped else None
+
+
+def _repeats(rows: Rows) -> bool:
+    known = rows[rows >= 0]
+    return len(np.unique(known)) < len(known)

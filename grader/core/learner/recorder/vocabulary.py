@@ -1,0 +1,75 @@
+"""What NumPy's, pandas' and SciPy's operations do to rows, where a result's shape does not say."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+MOVABLE_STATISTICS = _words("""
+    mean median mode std var sem min max amin amax ptp quantile percentile average describe
+    nanmean nanmedian nanstd nanvar nanmin nanmax nanquantile nanpercentile fmean stdev pstdev
+    corr corrwith corrcoef cov pearsonr spearmanr skew kurt kurtosis iqr value_counts agg aggregate
+    f_classif f_regression chi2 mutual_info_classif mutual_info_regression
+""")
+"""Each learns from every row that it is given, so the dependence run may change them all."""
+
+STATISTICS = MOVABLE_STATISTICS | _words("""
+    sum prod count nunique unique any all argmax argmin idxmax idxmin bincount histogram crosstab
+    pivot_table Counter set svd lstsq pinv
+""")
+
+LEARNS_AND_APPLIES = _words("""
+    scale minmax_scale maxabs_scale robust_scale quantile_transform power_transform zscore qcut
+    rank rankdata boxcox yeojohnson winsorize
+""")
+"""These give back every row, changed by something that they learned from all of them."""
+
+MAPS_COLUMNS = _words("apply transform pipe")
+
+USES_NEIGHBOURS = _words("""
+    shift diff pct_change rolling expanding ewm cumsum cummax cummin ffill bfill interpolate roll
+    convolve sliding_window_view
+""")
+
+ABOUT_SHAPE = _words("""
+    shape len size ndim dtype dtypes columns name names isinstance type print display info
+    zeros_like ones_like empty_like classes_ categories_ feature_names_in_ n_features_in_ get_params
+""")
+
+REORDERS_IN_PLACE = _words("shuffle sort reverse")
+
+IN_PLACE = REORDERS_IN_PLACE | _words("append extend insert update add setdefault")
+
+MAY_REPEAT_ROWS = _words("resample sample concat concatenate vstack append repeat tile r_")
+
+MODEL_WEIGHTS = _words("coef_ feature_importances_")
+
+ORDERINGS = _words("Lt LtE Gt GtE")
+
+SURELY_COMPARES = _words("Eq NotEq Sub zip")
+"""With no model in sight, only these can be told from ordinary work on columns."""
+
+COMPARES = SURELY_COMPARES | _words("BitAnd Mult equal eq ne sub subtract crosstab logical_and")
+
+JOINS = _words("concat concatenate vstack hstack append r_ Add")
+
+REPEATABLE = _words("delete take compress repeat flip flipud split vsplit array_split")
+"""NumPy's functions that can be given the row numbers in place of the rows."""
+
+REORDERS = _words("""
+    sort sorted sort_values sort_index shuffle permutation permuted resample sample choice choices
+    reversed partition
+""")
+
+RELABELS = _words("""
+    reset_index set_index set_axis merge rename droplevel DataFrame Series to_period tz_localize
+    tz_convert concat
+""")
+
+LEARNS_NOTHING = _words("""
+    FunctionTransformer Normalizer Binarizer PolynomialFeatures HashingVectorizer FeatureHasher
+    MissingIndicator GaussianRandomProjection SparseRandomProjection AdditiveChi2Sampler
+    OneHotEncoder OrdinalEncoder LabelEncoder LabelBinarizer MultiLabelBinarizer DictVectorizer
+    Pipeline ColumnTransformer FeatureUnion FrozenEstimator
+""")
+"""Estimators that work row by row, only list the categories, or only hold other estimators."""

@@ -1,0 +1,68 @@
+"""Which cells a dependence run changes."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from grader.core.learner.recorder import perturbation
+from grader.core.learner.recorder.content import Rows, noise
+from grader.core.learner.recorder.perturbation import Mask, Role
+from grader.core.method.data.table import Table
+
+Extent = Literal["all", "measurements", "labels"]
+
+_WITNESSES = 0.15
+
+
+@dataclass(frozen=True)
+class Change:
+    rows: Mask  # of one table
+    extent: Extent
+    sealed: Mask
+    """A column that tells these rows from the rest defines the split, and is left alone."""
+
+    def role(self, column: Any, name: object, is_label: bool) -> Role:
+        """A column that is not to change counts as a key."""
+        role = perturbation.role_of(column, name, is_label)
+        if is_label:
+            return "key" if self.extent == "measurements" else role
+        is_spared = self.extent == "labels" or (self.extent == "measurements" != role + "s")
+        return "key" if is_spared or defines_split(column, role, self.sealed) else role
+
+
+def defines_split(column: Any, role: Role, sealed: Mask) -> bool:
+    there = perturbation.present(column)
+    inside, outside = column[sealed & there], column[~sealed & there]
+    if role == "text" or not len(inside) or not len(outside):
+        return False
+    if column.dtype.kind in "fi" and (
+        inside.min() >= outside.max() or inside.max() <= outside.min()
+    ):
+        return bool(len(np.unique(column[there])) > 2 or inside.min() != outside.min())
+    is_group = len(set(inside.tolist())) < len(inside) / 2
+    return is_group and set(inside.tolist()).isdisjoint(outside.tolist())
+
+
+def rows_to_change(held: Rows, size: int, table: Table | None) -> Rows:
+    """All but a few of the held rows. The few are witnesses: their predictions must stay put.
+
+    They are the earliest, so that no lag or rolling mean reaches them from a changed row.
+    """
+    held = np.unique(held)
+    if table is not None and table.times is not None:
+        held = held[np.argsort(table.times[held], kind="stable")]
+    elif held[-1] == len(held) - 1 < size - 1 and table is not None and table.frame is not None:
+        held = held[::-1]  # a file with its newest rows first
+    changed = held[int(np.ceil(_WITNESSES * len(held))) :] if len(held) > 3 else held
+    if table is None:
+        return changed
+    # A program that drops duplicates would keep other rows.
+    is_single = np.bincount(table.first_copies)[table.first_copies[changed]] == 1
+    return changed[is_single] if is_single.mean() > 0.7 else changed
+
+
+def scattered(rows: Rows) -> Rows:
+    """About half of them, in no pattern that a lag could follow."""
+    rows = np.unique(rows)
+    return rows[noise(len(rows), 1) < 0.5] if len(rows) > 3 else rows

@@ -1,0 +1,234 @@
+"""If some rows had been different, would the model have been? Runs the program again to see."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from grader.core.learner.recorder.log import Key
+from grader.core.learner.recorder.vocabulary import MOVABLE_STATISTICS
+from grader.core.method.data.changes import Extent
+from grader.core.method.evidence import syntax
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.runs import Experiment, Runs
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    Input,
+    Learning,
+    Mask,
+    Prediction,
+    RowSet,
+    Statistic,
+    Vector,
+    ancestry,
+    is_scoring,
+)
+from grader.core.method.evidence.values import differing
+
+What = Literal["values", "rows", "settings", "predictions"]
+
+
+@dataclass(frozen=True)
+class Difference:
+    step: Event  # of the first run
+    what: What
+    cause: Event | None = None  # the earliest step that saw the changed rows and flowed into it
+
+
+@dataclass(frozen=True)
+class Dependence:
+    difference: Difference | None
+    is_clear: bool  # whether every step could be compared
+    run: Observed
+
+
+@dataclass(frozen=True)
+class Question:
+    """Do `steps` depend on the `held` rows?"""
+
+    held: Mask
+    steps: Sequence[Event]
+    within: Mask | None = None
+    """For a fold, its rows. Then only values count: the other folds may well choose settings."""
+    forced: Collection[Key] = ()
+
+
+def learners_from(held: Mask, steps: Sequence[Event], by_value: bool = False) -> list[Event]:
+    """The statistics and fits that saw held rows and flowed into these steps, earliest first.
+
+    `by_value` leaves out what only chose among the rows, or among models by their scores.
+    """
+
+    def stop(event: Event) -> bool:
+        is_choice = isinstance(event, Statistic) and event.name == "choice of rows"
+        is_score = is_scoring(event) and not isinstance(event, Prediction)
+        return by_value and event not in steps and (is_choice or is_score)
+
+    def inflow(step: Event) -> tuple[Event, ...]:
+        if by_value and isinstance(step, Learning):
+            return (step.input.marks | step.input.label_marks | step.borrowed).events
+        return step.sources
+
+    found = (
+        event
+        for event in ancestry([source for step in steps for source in inflow(step)], stop)
+        if isinstance(event, Statistic | Fit) and event not in steps and event.rows.holds(held)
+    )
+    return sorted(found, key=lambda event: event.number)
+
+
+def is_movable(event: Event) -> bool:
+    """A statistic of predictions is a score, and must stay true to them."""
+    is_known = isinstance(event, Statistic) and event.name in MOVABLE_STATISTICS
+    return is_known and not any(map(is_scoring, event.sources))
+
+
+def investigate(runs: Runs, question: Question) -> Dependence:
+    changed, is_fold = runs.rows_to_change(question.held), question.within is not None
+    suspects = learners_from(changed, question.steps, by_value=is_fold)
+    sites = {each.site for each in suspects if isinstance(each, Statistic) and is_movable(each)}
+    last = max(question.steps, key=lambda step: step.number).key if is_fold else None
+    # Changed labels or categories may make a program stop, or split its rows another way.
+    extents: tuple[Extent, ...] = ("all", "measurements")
+    for extent in extents:
+        plan = Experiment(changed, extent, sites if extent == "all" else (), question.forced, last)
+        run = runs.experiment(plan)
+        if run.trace.is_complete and not _splits_otherwise(run, question.steps, changed):
+            found = _Comparer(runs, question, plan, run, suspects).compare()
+            if found.is_clear:
+                return found
+    return Dependence(None, False, run)
+
+
+def _splits_otherwise(run: Observed, steps: Sequence[Event], changed: Mask) -> bool:
+    twins = ((step, run.twin(step)) for step in steps if isinstance(step, Learning))
+    return any(twin and twin.rows.holds(changed & ~step.rows.mask) for step, twin in twins)
+
+
+class _Comparer:
+    def __init__(
+        self, runs: Runs, question: Question, plan: Experiment, run: Observed, suspects: list[Event]
+    ) -> None:
+        self._runs, self._question, self._plan, self._run = runs, question, plan, run
+        self._suspects, self._is_fold = suspects, question.within is not None
+        self._same = ~plan.changed if question.within is None else question.within & ~plan.changed
+
+    def compare(self) -> Dependence:
+        is_clear, only_values = True, self._is_fold
+        for step in sorted(self._question.steps, key=lambda step: step.number):
+            twin = self._run.twin(step)
+            is_clear &= twin is not None
+            for what in self._differences(step, twin, with_borrowed=True):
+                if (
+                    only_values
+                    and what != "values"
+                    and not (self._is_fold and isinstance(step, Comparison))
+                ):
+                    continue
+                plain = replace(self._plan, extent=None, exaggerated=())
+                control = self._runs.experiment(plain).twin(step)
+                if control is None or what in self._differences(step, control, with_borrowed=False):
+                    # It varies by itself, as under a seed from the clock, and so will the rest.
+                    is_clear, only_values = is_clear and what != "values", True
+                elif what == "values" and _is_only_recoded(control, twin):
+                    only_values = True
+                elif difference := self._explained(step, what):
+                    return Dependence(difference, True, self._run)
+        return Dependence(None, is_clear, self._run)
+
+    def _differences(self, step: Event, twin: Event | None, with_borrowed: bool) -> Iterator[What]:
+        def differs(first: Vector | None, second: Vector | None) -> bool:
+            return twin is not None and self._differs(step.rows, twin.rows, first, second)
+
+        if isinstance(step, Learning) and isinstance(twin, Learning):
+            is_borrowed = with_borrowed and self._moved(step.borrowed.events)
+            if is_borrowed or self._input_differs(step.input, twin.input, counts_unknown=True):
+                yield "values"
+            if not np.array_equal(step.rows.mask & self._same, twin.rows.mask & self._same):
+                yield "rows"
+            elif (step.recipe != twin.recipe and twin.is_done) or differs(
+                step.weights, twin.weights
+            ):
+                yield "settings"
+        elif isinstance(step, Prediction) and isinstance(twin, Prediction):
+            if self._input_differs(step.input, twin.input, counts_unknown=False):
+                yield "values"
+            if step.model != twin.model:
+                yield "settings"
+            if any(differs(step.outputs[name], twin.outputs.get(name)) for name in step.outputs):
+                yield "predictions"
+        elif isinstance(step, Comparison) and isinstance(twin, Comparison):  # noqa: SIM102
+            if differs(step.predicted, twin.predicted):
+                yield "predictions"
+
+    def _input_differs(self, one: Input, other: Input, counts_unknown: bool) -> bool:
+        sides = one.rows, other.rows
+        return self._differs(*sides, one.hashes, other.hashes, counts_unknown) or self._differs(
+            *sides, one.labels, other.labels
+        )
+
+    def _differs(
+        self,
+        one: RowSet,
+        other: RowSet,
+        first: Vector | None,
+        second: Vector | None,
+        counts_unknown: bool = False,
+    ) -> bool:
+        """On the rows that both have, and that were not changed."""
+        if first is None or second is None or (len(first), len(second)) != (len(one), len(other)):
+            return False
+        if np.array_equal(one.rows, other.rows):
+            here = there = np.flatnonzero(one.among(self._same) | (counts_unknown & (one.rows < 0)))
+        else:
+            rows, here, there = np.intersect1d(one.rows, other.rows, return_indices=True)
+            kept = RowSet(rows, one.total).among(self._same)
+            here, there = here[kept], there[kept]
+        return bool(differing(first[here], second[there]).any())
+
+    def _moved(self, events: Sequence[Event]) -> list[Event]:
+        flowed = set(ancestry(events))
+        return [each for each in self._suspects if each in flowed and self._has_moved(each)]
+
+    def _has_moved(self, event: Event) -> bool:
+        twin = self._run.twin(event)
+        if not isinstance(event, Statistic) or not isinstance(twin, Statistic):
+            return True
+        return not event.value or event.value != twin.value
+
+    def _explained(self, step: Event, what: What) -> Difference | None:
+        moved = self._moved(step.sources)
+        if not moved and self._is_fold and self._has_innocent_cause(step):
+            return None
+        if not moved:  # it went through something that leaves no mark, such as a loop
+            moved = [
+                each
+                for each in self._runs.first.trace.statistics
+                if each.number < step.number and each.rows.holds(self._plan.changed)
+                if self._has_moved(each)
+                and syntax.feeds(self._runs.grading.tree, each.line, step.line)
+            ]
+        return Difference(step, what, next(iter(moved), None))
+
+    def _has_innocent_cause(self, step: Event) -> bool:
+        """A lag reaches into the next fold, and other training rows give other statistics."""
+        if isinstance(step, Learning | Prediction) and step.input.marks.has_neighbours:
+            return True
+        twins = ((each, self._run.twin(each)) for each in self._question.steps)
+        return any(twin and twin.rows.key != each.rows.key for each, twin in twins)
+
+
+def _is_only_recoded(control: Event, twin: Event | None) -> bool:
+    """Label codes and dummy columns move when a category goes missing, and that teaches nothing."""
+    if not isinstance(control, Learning | Prediction) or not isinstance(
+        twin, Learning | Prediction
+    ):
+        return False
+    if control.input.label_marks.events or (
+        isinstance(control, Learning) and control.borrowed.events
+    ):
+        return False
+    return "" != control.input.encoding_free == twin.input.encoding_free

@@ -1,0 +1,366 @@
+"""Gathers a trace into evaluations: one model, scored over one set of folds."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from grader.core.learner.recorder.estimators import Recipe
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    Learning,
+    Marks,
+    Mask,
+    Prediction,
+    RowSet,
+    Split,
+    Trace,
+    Validation,
+    Vector,
+    union,
+)
+
+Labelled = tuple[RowSet, Vector]
+"""Rows, and the labels that the program gave them."""
+
+
+@dataclass(eq=False)
+class Fold:
+    """One model's predictions for some rows."""
+
+    held: RowSet
+    kept: RowSet | None = None  # None for a model that is bare arithmetic
+    event: Event | None = None  # that scored it
+    learning: Learning | None = None
+    model: Recipe = ()
+    outputs: dict[str, Vector] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)  # that the program was told
+    labelled: Labelled | None = None
+    prediction: Prediction | None = None
+    comparisons: list[Comparison] = field(default_factory=list)
+    is_scored: bool = True
+
+    @property
+    def line(self) -> int | None:
+        return self.event.line if self.event else None
+
+    @property
+    def number(self) -> int:
+        return self.event.number if self.event else 0
+
+    @cached_property
+    def is_on_fitted_rows(self) -> bool:
+        """Whether it is a training score: the model had every one of these rows."""
+        if self.kept is None:
+            return False
+        if self.held.mask.any():
+            return not self.held.holds(~self.kept.mask)
+        own, given = (
+            self.learning and self.learning.input,
+            self.prediction and self.prediction.input,
+        )
+        return bool(own and given and own.hashes is given.hashes)
+
+    @property
+    def marks(self) -> Marks:
+        """Of what the model was given, to learn from or to predict."""
+        marks = self.prediction.input.marks if self.prediction else Marks()
+        if self.learning:
+            marks |= self.learning.input.marks | replace(
+                self.learning.input.label_marks, has_label=False
+            )
+        if isinstance(self.learning, Validation) and self.learning.within:
+            marks |= Marks((self.learning.within,))
+        return marks
+
+
+@dataclass(eq=False)
+class Evaluation:
+    folds: list[Fold]
+    pooled: Fold | None = None  # if the folds' predictions were put together and scored once
+    is_own: bool = False  # a model's report on itself, as RidgeCV gives. Its folds are not known
+    is_derived: bool = False  # it scores something made of a model's output, as by a threshold
+
+    @property
+    def line(self) -> int | None:
+        return self.folds[0].line
+
+    @property
+    def model(self) -> Recipe:
+        return self.folds[0].model
+
+    @property
+    def is_on_fitted_rows(self) -> bool:
+        return not self.is_own and all(fold.is_on_fitted_rows for fold in self.folds)
+
+    @property
+    def is_scored(self) -> bool:
+        return self.pooled is not None or any(fold.is_scored for fold in self.folds)
+
+    @cached_property
+    def is_known(self) -> bool:
+        """Synthetic rows among the fitted ones are no gap in what is known."""
+        return all(f.held.is_known and f.kept is not None and f.kept.mask.any() for f in self.folds)
+
+    @cached_property
+    def held(self) -> Mask:
+        return union(fold.held for fold in self.folds)
+
+    @cached_property
+    def pool(self) -> Mask:
+        return union(rows for fold in self.folds for rows in (fold.held, fold.kept or fold.held))
+
+    @cached_property
+    def has_several_folds(self) -> bool:
+        """Models that are blended on the same rows make one fold."""
+        return self.is_own or any(fold.held.key != self.folds[0].held.key for fold in self.folds)
+
+    @cached_property
+    def key(self) -> tuple[bytes, ...]:
+        """Equal for evaluations over the same folds."""
+        sets = (rows for fold in self.folds for rows in (fold.kept or fold.held, fold.held))
+        return tuple(rows.rows.tobytes() for rows in sets)
+
+    @cached_property
+    def events(self) -> set[Event]:
+        folds = [*self.folds, *filter(None, [self.pooled])]
+        return {event for fold in folds for event in (fold.event, *fold.comparisons) if event}
+
+    def is_round(self, folds: Sequence[Fold]) -> bool:
+        """Whether these hold each row out once, and fit on all the others."""
+        size = sum(len(fold.held) for fold in folds)
+        # Slices of n // k rows leave a few rows that are never held out. That is near enough.
+        spare = int(np.count_nonzero(self.pool & ~union(fold.held for fold in folds)))
+        return spare < len(folds) and all(
+            fold.kept is None or len(fold.kept) + len(fold.held) == size + spare for fold in folds
+        )
+
+
+def setting_of(recipe: Recipe, parameter: str) -> str | None:
+    values = [value for _, settings in recipe for name, value in settings if name == parameter]
+    return values[-1] if values else None
+
+
+class Evaluations:
+    """`is_truth` says whether a comparison was with the labels."""
+
+    def __init__(self, trace: Trace, is_truth: Callable[[Comparison], bool]) -> None:
+        self._trace = trace
+        self._by_prediction = {each: _prediction_fold(each) for each in trace.predictions}
+        self._by_validation = {each: list(_validated(each)) for each in trace.validations}
+        self._derived: list[Fold] = []
+        self._pooled: list[Evaluation] = []
+        for comparison in filter(is_truth, trace.comparisons):
+            self._place(comparison)
+
+    @cached_property
+    def direct(self) -> list[Evaluation]:
+        """Of models' own outputs. Each prediction and each fold is in just one."""
+        called = [each for some in self._by_validation.values() for each in some]
+        found = [*called, *_loops(self._by_prediction.values(), by_model=True)]
+        return sorted(found, key=lambda each: each.folds[0].number)
+
+    @cached_property
+    def derived(self) -> list[Evaluation]:
+        loops = [replace(each, is_derived=True) for each in _loops(self._derived, by_model=True)]
+        return [*loops, *self._pooled]
+
+    @cached_property
+    def every(self) -> list[Evaluation]:
+        """With each other way in which the program may have put its scores together."""
+        mixed = [
+            replace(each, is_derived=folds is self._derived)
+            for folds in (self._by_prediction.values(), self._derived)
+            for each in _loops(folds, by_model=False, whole_too=True)
+            if len(each.folds) > 1
+        ]
+        # A fold of a loop that tunes a model in each is no evaluation of its own.
+        in_rounds = {fold for each in mixed if each.is_round(each.folds) for fold in each.folds}
+        plain = [
+            each
+            for each in (*self.direct, *self.derived)
+            if len(each.folds) > 1 or each.folds[0] not in in_rounds or not each.is_known
+        ]
+        found = {(*each.folds, each.pooled): each for each in (*mixed, *self._repeated(), *plain)}
+        return [*found.values(), *self._own()]
+
+    def _repeated(self) -> Iterator[Evaluation]:
+        """One model's cross-validations from a loop over seeds, or its folds over many rounds."""
+        groups: dict[Hashable, list[Evaluation]] = {}
+        for each in (*self.direct, *self.derived):
+            if each.has_several_folds and not each.pooled and (event := each.folds[0].event):
+                groups.setdefault((event.key[1], each.model, each.is_on_fitted_rows), []).append(
+                    each
+                )
+        for some in groups.values():
+            if len(some) > 1:
+                yield replace(some[0], folds=[fold for each in some for fold in each.folds])
+
+    def _own(self) -> Iterator[Evaluation]:
+        for fit in self._trace.fits:
+            for scorer, table in fit.own_scores:
+                for scores in table[:200].tolist():
+                    rows, model = fit.input.rows, fit.model
+                    folds = [
+                        Fold(rows, rows, fit, fit, model, {}, {scorer: each}) for each in scores
+                    ]
+                    yield from [Evaluation(folds, is_own=True)] if folds else []
+
+    def _place(self, comparison: Comparison) -> None:
+        rows = comparison.rows
+        folds = [fold for event in comparison.marks.events for fold in self._folds_of(event)]
+        for fold in folds:
+            if fold.prediction and _is_output(comparison.predicted, fold):
+                self._attach(comparison, fold, fold.prediction)
+                return
+        folds = [fold for fold in folds if fold.held.holds(rows.mask) or not fold.held.mask.any()]
+        scores = {} if comparison.score is None else {comparison.metric: comparison.score}
+        outputs = {"compared": comparison.predicted}
+        own = Fold(rows, None, comparison, None, (), outputs, scores, (rows, comparison.truth))
+        own.comparisons.append(comparison)
+        if len(folds) > 1 or (folds and isinstance(folds[0].learning, Validation)):
+            parts = [
+                replace(fold, held=fold.held.part(fold.held.among(rows.mask))) for fold in folds
+            ]
+            self._pooled.append(Evaluation(parts, own, is_derived=True))
+            return
+        for fold in folds:
+            own.kept, own.learning, own.model = fold.kept, fold.learning, fold.model
+            own.prediction = fold.prediction
+        self._derived.append(own)
+
+    def _attach(self, comparison: Comparison, fold: Fold, prediction: Prediction) -> None:
+        """A model's own output was compared with the labels."""
+        if comparison.rows.is_known and comparison.rows.key != fold.held.key:
+            is_lagged = prediction.input.is_guess or prediction.input.marks.has_label
+            if is_lagged or not fold.held.is_known:
+                # The labels say which cases these are, where lagged or rebuilt features do not.
+                fold.held = prediction.rows = prediction.input.rows = comparison.rows
+        fold.is_scored = True
+        fold.comparisons.append(comparison)
+        if comparison.score is not None:
+            # A metric may be called again with other settings.
+            repeats = sum(name.strip() == comparison.metric for name in fold.scores)
+            fold.scores[comparison.metric + " " * repeats] = comparison.score
+
+    def _folds_of(self, event: Event) -> list[Fold]:
+        if isinstance(event, Prediction):
+            return [self._by_prediction[event]]
+        evaluations = self._by_validation.get(event, []) if isinstance(event, Validation) else []
+        is_predicted = len(evaluations) == 1 and not evaluations[0].folds[0].scores
+        return evaluations[0].folds if is_predicted else []
+
+
+def _is_output(predicted: Vector, fold: Fold) -> bool:
+    candidates = list(fold.outputs.values())
+    candidates += [each[:, -1] for each in candidates if each.ndim == 2]
+    return any(np.array_equal(predicted, each) for each in candidates)
+
+
+def _labelled(learning: Learning) -> Labelled | None:
+    labels = learning.input.labels
+    return None if labels is None else (learning.input.rows, labels)
+
+
+def _prediction_fold(event: Prediction) -> Fold:
+    given, fit = event.input, event.fit
+    labelled = _labelled(fit) if given.labels is None else (given.rows, given.labels)
+    scores = {} if event.score is None else {"score": event.score}
+    return Fold(
+        given.rows,
+        fit.rows,
+        event,
+        fit,
+        event.model,
+        event.outputs,
+        scores,
+        labelled,
+        event,
+        [],
+        bool(scores),
+    )
+
+
+def _validated(event: Validation) -> Iterator[Evaluation]:
+    earlier = [each for each in event.input.marks.events if isinstance(each, Fit)]
+    before = tuple(step for fit in earlier for step in fit.recipe)
+    before += event.within.recipe[:-1] if event.within else ()
+    rows, labelled = event.input.rows, _labelled(event)
+    groups: dict[Hashable, list[Fold]] = {}
+    for fold in event.folds:
+        kept, model = rows.part(fold.kept), before + fold.recipe
+        own = Fold(
+            rows.part(fold.held), kept, event, event, model, fold.outputs, fold.scores, labelled
+        )
+        own.is_scored = bool(fold.scores)
+        groups.setdefault(fold.candidate, []).append(own)
+        if fold.training_scores:
+            training = Fold(kept, kept, event, event, model, {}, fold.training_scores)
+            groups.setdefault((fold.candidate, "training"), []).append(training)
+    return map(Evaluation, groups.values())
+
+
+def _loops(folds: Iterable[Fold], by_model: bool, whole_too: bool = False) -> Iterator[Evaluation]:
+    """The nth time that one line scores some rows belongs to its nth evaluation.
+
+    That holds whether the loop over the folds is inside the loop over the models, or outside it.
+    """
+    times: Counter[Hashable] = Counter()
+    groups: dict[Hashable, list[Fold]] = {}
+    for fold in folds:
+        assert fold.event is not None
+        place = fold.event.key[1], fold.model if by_model else (), fold.is_on_fitted_rows
+        rows = fold.held.key if fold.held.mask.any() else fold
+        groups.setdefault((place, times[place, rows]), []).append(fold)
+        times[place, rows] += 1
+    for group in groups.values():
+        if len(group) > 1 and _is_one_model_in_batches(group):
+            yield Evaluation([_joined(group)])
+            continue
+        found = rounds(group)
+        yield from map(Evaluation, found + ([group] if whole_too and len(found) > 1 else []))
+
+
+def _is_one_model_in_batches(folds: list[Fold]) -> bool:
+    """As when a program predicts one row at a time."""
+    first = folds[0]
+    return first.prediction is not None and all(
+        fold.learning is first.learning and fold.model == first.model and not fold.is_scored
+        for fold in folds
+    )
+
+
+def _joined(folds: list[Fold]) -> Fold:
+    held = RowSet(np.concatenate([fold.held.rows for fold in folds]), folds[0].held.total)
+    shared = [name for name in folds[0].outputs if all(name in fold.outputs for fold in folds)]
+    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in shared}
+    return replace(folds[0], held=held, outputs=outputs)
+
+
+def drawn_folds(splits: Sequence[Split]) -> list[Evaluation]:
+    """Folds that the program drew, whatever it then did with them."""
+    folds = [Fold(split.held, split.kept, split) for split in splits if split.of != 1]
+    return [Evaluation(some) for some in rounds(folds)]
+
+
+def rounds(folds: list[Fold]) -> list[list[Fold]]:
+    """A loop has started over once it has held out every row, or repeats a fold."""
+    found: list[list[Fold]] = []
+    held: Mask | None = None
+    seen: set[Hashable] = set()
+    for fold in folds:
+        identity = fold.held.key if fold.held.is_known else fold
+        is_new = held is None or identity in seen
+        if not is_new and held is not None and fold.held.is_known and not fold.held.holds(~held):
+            is_new = fold.kept is None or not fold.kept.holds(~held)
+        if is_new or held is None:
+            found.append([])
+            held, seen = fold.held.mask.copy(), set()
+        found[-1].append(fold)
+        held |= fold.held.mask
+        seen.add(identity)
+    return found

@@ -1,0 +1,286 @@
+"""From a number that a program reports to the evaluations that could have given it."""
+
+import math
+import statistics
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.labels import Coding
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    RowSet,
+    Vector,
+    ancestry,
+    is_scoring,
+)
+from grader.core.method.evidence.values import agrees, is_rounding_of
+
+Metric = Callable[[Any, Any], float]
+
+Slip = Literal["", "rounded", "percent", "error", "one fold", "median", "sum", "std"]
+"""How the number departs from the evaluation's mean score. "rounded" is to under three places."""
+
+SLIPS: tuple[Slip, ...] = ("", "rounded", "percent", "error", "one fold", "median", "sum", "std")
+
+_RANKING = ("roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss")
+_SOFT = ("predict_proba", "decision_function")
+
+
+def accuracy_score(truth: Any, predictions: Any) -> float:
+    """scikit-learn's, without the cost of checking its input."""
+    if truth.shape != predictions.shape or (
+        predictions.dtype.kind == "f" and (predictions % 1).any()
+    ):
+        raise ValueError("not labels")
+    return float(np.mean(truth == predictions))
+
+
+def metric_name(metric: Metric) -> str:
+    return str(getattr(getattr(metric, "func", metric), "__name__", "metric")).strip("<>")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    evaluation: Evaluation
+    metric: str
+    is_wanted: bool  # whether it is the metric that was asked for
+    slip: Slip
+
+
+_Figure = tuple[float, Explanation]
+
+
+class Matcher:
+    def __init__(self, run: Observed, metric: Metric) -> None:
+        self._run, self._metric = run, metric
+        self.name = metric_name(metric)
+        self._worked_out: dict[Fold, dict[str, float]] = {}
+        self._figures: dict[tuple[Evaluation, bool], list[_Figure]] = {}
+
+    def explain(
+        self, value: float, name: str | None = None, among: Iterable[Evaluation] | None = None
+    ) -> list[Explanation]:
+        """The best explanations: those with the least slip, of what flowed into the variable."""
+        found = self.every(value, among)
+        sources = self.sources(name) if name else set()
+        found = [each for each in found if each.evaluation.events & sources] or found
+        least = min((SLIPS.index(each.slip) for each in found), default=0)
+        return [each for each in found if SLIPS.index(each.slip) == least]
+
+    def every(self, value: float, among: Iterable[Evaluation] | None = None) -> list[Explanation]:
+        """Working the metric out is slow, so it is first done only where it is likely to match."""
+        evaluations = list(self._run.evaluations.every if among is None else among)
+        told = {each: list(self._matching(value, each, False)) for each in evaluations}
+        likely = [each for each in evaluations if told[each] or not self._all(each, False)]
+        found = [one for each in likely for one in self._matching(value, each, True)]
+        if not any(each.slip == "" for some in (found, *told.values()) for each in some):
+            found = [one for each in evaluations for one in self._matching(value, each, True)]
+        wanted = {(each.evaluation, each.slip) for each in found}
+        others = (each for some in told.values() for each in some)
+        return found + [each for each in others if (each.evaluation, each.slip) not in wanted]
+
+    def sources(self, name: str) -> set[Event]:
+        """The scores and predictions that flowed into a variable."""
+        variable = self._run.trace.variables.get(name)
+
+        def is_score(event: Event) -> bool:
+            return is_scoring(event) or isinstance(event, Fit)
+
+        found = set(filter(is_score, ancestry(variable.marks.events if variable else (), is_score)))
+        # A comparison that was not with the labels only passes the predictions on.
+        scored = {event for each in self._run.evaluations.every for event in each.events}
+        passed = (each for each in found if isinstance(each, Comparison) and each not in scored)
+        return found | {source for each in passed for source in each.sources if is_score(source)}
+
+    def score(self, fold: Fold) -> float:
+        """The wanted metric, or NaN. Where it cannot be worked out, a model's own stands for it."""
+        named = (fold.scores[name] for name in (self.name, "score") if name in fold.scores)
+        return next(iter(self.worked_out(fold).values()), next(named, math.nan))
+
+    def worked_out(self, fold: Fold) -> dict[str, float]:
+        """The wanted metric, on each kind of prediction that it takes."""
+        if fold not in self._worked_out:
+            self._worked_out[fold] = dict(self._work_out(fold))
+        return self._worked_out[fold]
+
+    def _work_out(self, fold: Fold) -> Iterator[tuple[str, float]]:
+        truth = self._run.labels(fold.held)
+        coding = fold.labelled and self._run.coding(fold.labelled)
+        if truth is None and fold.labelled and fold.labelled[0] is fold.held:
+            truth = fold.labelled[1]  # the lab declares no labels, or these rows are not its own
+        if truth is None:
+            return
+        is_plain = self._metric is accuracy_score or self.name.endswith(("_score", "_error"))
+        for method, output in sorted(fold.outputs.items(), key=lambda pair: pair[0] in _SOFT):
+            is_hard = method == "predict" or (method == "compared" and output.dtype.kind != "f")
+            if (self.name in _RANKING and is_hard) or method == "predict_log_proba":
+                continue
+            if is_plain and self.name not in _RANKING and method in _SOFT:
+                continue
+            try:
+                with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+                    yield method, float(self._metric(truth, _decoded(method, output, coding)))
+            except (TypeError, ValueError, IndexError):  # not the kind that this metric takes
+                continue
+
+    @cached_property
+    def _degree(self) -> int:
+        """2 if the metric is a squared error, 1 if it is in the labels' units, and otherwise 0."""
+        truth, guess = np.array([1.5, 2.5, 4.5, 8.5]), np.array([2.25, 2.75, 5.5, 6.25])
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                ratio = self._metric(2 * truth, 2 * guess) / self._metric(truth, guess)
+        except (TypeError, ValueError, IndexError, ArithmeticError):
+            return 0
+        return next((degree for degree in (1, 2) if math.isclose(ratio, 2**degree)), 0)
+
+    def _matching(
+        self, value: float, evaluation: Evaluation, wanted: bool
+    ) -> Iterator[Explanation]:
+        seen: set[tuple[str, Slip]] = set()
+        for figure, explanation in self._all(evaluation, wanted):
+            if not abs(figure - value) <= 0.006 + 0.011 * abs(figure):
+                continue
+            if not agrees(value, figure):
+                if explanation.slip or not is_rounding_of(value, figure):
+                    continue
+                explanation = Explanation(evaluation, explanation.metric, wanted, "rounded")
+            if (explanation.metric, explanation.slip) not in seen:
+                seen.add((explanation.metric, explanation.slip))
+                yield explanation
+
+    def _all(self, evaluation: Evaluation, wanted: bool) -> list[_Figure]:
+        if (evaluation, wanted) not in self._figures:
+            folds = [evaluation.pooled] if evaluation.pooled else evaluation.folds
+            sizes = [max(len(fold.held), 1) for fold in folds]
+            series = self._wanted_series(evaluation, folds) if wanted else _series(folds, _told)
+            self._figures[evaluation, wanted] = [
+                (
+                    figure,
+                    Explanation(evaluation, self.name if wanted else name.strip(), wanted, slip),
+                )
+                for name, scores in series
+                for slip, figure in _figures(scores, sizes, self._degree if wanted else 2)
+            ]
+        return self._figures[evaluation, wanted]
+
+    def _wanted_series(
+        self, evaluation: Evaluation, folds: list[Fold]
+    ) -> Iterator[tuple[str, list[float]]]:
+        if evaluation.is_own:
+            yield from self._own_series(folds)
+            return
+        found = list(_series(folds, self.worked_out))
+        yield from found or (
+            each for each in _series(folds, _told) if self._is_named(each[0], folds)
+        )
+        if found and len(folds) > 1 and self._metric is not accuracy_score:
+            yield from ((name, [score]) for name, score in self._work_out(_together(folds)))
+
+    def _is_named(self, name: str, folds: list[Fold]) -> bool:
+        """For scores that cannot be worked out again, because the predictions were not kept."""
+        is_checkable = any(
+            fold.outputs and self._run.labels(fold.held) is not None for fold in folds
+        )
+        return not is_checkable and name.strip() in (self.name, "score")
+
+    def _own_series(self, folds: list[Fold]) -> Iterator[tuple[str, list[float]]]:
+        """There are no predictions, so the two metrics are compared on made-up ones."""
+        from sklearn.metrics import get_scorer
+
+        rows, learning = folds[0].held, folds[0].learning
+        truth, own_labels = self._run.labels(rows), learning.input.labels if learning else None
+        coding = None if own_labels is None else self._run.coding((rows, own_labels))
+        if truth is None or coding is None:
+            return
+        for scorer, scores in _series(folds, _told):
+            try:
+                own, guess = get_scorer(scorer), np.roll(truth, 1)
+                theirs = own._score_func(truth, guess, **own._kwargs)
+                ours = self._metric(truth, guess)
+            except (TypeError, ValueError):
+                continue
+            if math.isclose(abs(theirs), abs(ours)):
+                yield (
+                    scorer,
+                    [own._sign * score * (1 if theirs * ours >= 0 else -1) for score in scores],
+                )
+            elif self._degree == 1 and math.isclose(abs(theirs), ours**2):
+                yield scorer, [math.sqrt(abs(score)) for score in scores]
+
+
+def _decoded(method: str, output: Vector, coding: Coding | None) -> Vector:
+    is_reversed = bool(coding and coding.is_reversed)
+    if output.shape[1:] == (2,) and method != "predict":
+        return output[:, 0 if is_reversed else 1]
+    if method == "decision_function":
+        return -output if is_reversed else output
+    return coding.decode(output) if coding and method != "predict_proba" else output
+
+
+def _told(fold: Fold) -> dict[str, float]:
+    return fold.scores
+
+
+def _series(
+    folds: Sequence[Fold], scores_of: Callable[[Fold], dict[str, float]]
+) -> Iterator[tuple[str, list[float]]]:
+    for name in scores_of(folds[0]):
+        if all(name in scores_of(fold) for fold in folds):
+            yield name, [scores_of(fold)[name] for fold in folds]
+
+
+def _together(folds: list[Fold]) -> Fold:
+    held = RowSet(np.concatenate([fold.held.rows for fold in folds]), folds[0].held.total)
+    shared = [
+        name
+        for name, first in folds[0].outputs.items()
+        if all(
+            name in fold.outputs and fold.outputs[name].shape[1:] == first.shape[1:]
+            for fold in folds
+        )
+    ]
+    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in shared}
+    return Fold(held, outputs=outputs, labelled=folds[0].labelled)
+
+
+def _figures(scores: list[float], sizes: list[int], degree: int) -> Iterator[tuple[Slip, float]]:
+    """The ways of making one number of the folds' scores: the right ones, then the usual slips."""
+    if not all(map(math.isfinite, scores)):
+        return
+    weights = sizes if len(sizes) == len(scores) else [1] * len(scores)
+
+    def means(values: list[float]) -> set[float]:
+        return {statistics.fmean(values), statistics.fmean(values, weights)}
+
+    right = means(scores)
+    if len(scores) > 1:
+        right |= {statistics.fmean(round(score, places) for score in scores) for places in (3, 4)}
+    if degree == 2:
+        right |= {math.sqrt(abs(mean)) for mean in right} | means(
+            [math.sqrt(abs(s)) for s in scores]
+        )
+    elif degree == 1:
+        right |= {math.sqrt(mean) for mean in means([score**2 for score in scores])}
+    # scikit-learn's scorers turn a loss round. A negative R squared is no loss.
+    right |= {-figure for figure in right if degree or figure > 0}
+    yield from (("", figure) for figure in right)
+    mean = statistics.fmean(scores)
+    yield "percent", 100 * mean
+    yield "error", 1 - mean
+    if len(scores) > 1:
+        singles = {*scores, *(abs(score) for score in scores)}
+        singles |= {math.sqrt(abs(score)) for score in scores if degree == 2}
+        yield from (("one fold", score) for score in singles)
+        yield "median", statistics.median(scores)
+        yield "sum", math.fsum(scores)
+        yield "std", float(np.std(scores))

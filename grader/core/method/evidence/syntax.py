@@ -1,0 +1,147 @@
+"""What the program's text says where the trace is silent: where a name is set, and from what."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+_SETS_ASIDE = ("drop", "pop", "difference", "train_test_split")
+_LITERAL = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator)
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+
+
+def _root(node: ast.AST) -> set[str]:
+    while isinstance(node, ast.Subscript | ast.Attribute):
+        node = node.value
+    return _names(node)
+
+
+@lru_cache(maxsize=1)
+def _definitions(tree: ast.AST) -> list[tuple[set[str], ast.stmt]]:
+    return list(_each_definition(tree))
+
+
+def _each_definition(tree: ast.AST) -> Iterator[tuple[set[str], ast.stmt]]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assign):
+            yield {name for target in node.targets for name in _root(target)}, node
+        elif isinstance(node, ast.AugAssign | ast.AnnAssign):
+            yield _root(node.target), node
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            if _word(node.value.func) in ("fit", "append", "extend", "update", "add"):
+                yield _root(node.value.func), node
+        elif isinstance(node, ast.For):
+            stored = (part for inner in node.body for part, _ in _each_definition(inner))
+            header = ast.copy_location(ast.Expr(node.iter), node.iter)
+            yield _names(node.target).union(*stored), header
+        elif isinstance(node, ast.FunctionDef):
+            yield {node.name}, node
+
+
+def last_assignments(tree: ast.Module) -> dict[str, ast.stmt]:
+    in_order = sorted(_definitions(tree), key=lambda pair: pair[1].lineno)
+    return {name: node for names, node in in_order for name in names}
+
+
+def is_last_word_a_literal(tree: ast.Module, name: str, node: ast.stmt) -> bool:
+    """Whether `node` is like `name = 111 / 114`, runs in any case, and nothing can undo it."""
+    return (
+        isinstance(node, ast.Assign)
+        and node in tree.body
+        and all(isinstance(target, ast.Name) for target in node.targets)
+        and all(isinstance(part, _LITERAL) for part in ast.walk(node.value))
+        and not any(_may_rebind(other, name, node.lineno) for other in ast.walk(tree))
+    )
+
+
+def _may_rebind(node: ast.AST, name: str, after: int) -> bool:
+    if isinstance(node, ast.Name):
+        is_store = node.id == name and isinstance(node.ctx, ast.Store) and node.lineno > after
+        return is_store or node.id in ("globals", "exec")
+    return isinstance(node, ast.Global) and name in node.names
+
+
+def _word(node: ast.AST) -> str:
+    return str(getattr(node, "id", "") or getattr(node, "attr", "") or getattr(node, "arg", ""))
+
+
+def feeds(tree: ast.Module, source: int | None, line: int | None) -> bool:
+    """Whether the code on `line` depends on something that is assigned on line `source`."""
+    return source == line or any(_covers(node, source) for node in _feeding(tree, line))
+
+
+def _covers(node: ast.stmt | ast.expr, line: int | None) -> bool:
+    return node.lineno <= (line or 0) <= (node.end_lineno or 0)
+
+
+@lru_cache(maxsize=16)
+def _feeding(tree: ast.Module, line: int | None) -> list[ast.stmt]:
+    wanted = {
+        name
+        for node in ast.walk(tree)
+        if isinstance(node, ast.stmt) and not hasattr(node, "body") and _covers(node, line)
+        for name in _names(node)
+    }
+    return _defining(tree, wanted, before=None)
+
+
+def _defining(tree: ast.Module, wanted: set[str], before: int | None) -> list[ast.stmt]:
+    """The statements that these names depend on."""
+    pending = [pair for pair in _definitions(tree) if before is None or pair[1].lineno <= before]
+    feeding = []
+    while ready := [node for names, node in pending if names & wanted]:
+        pending = [(names, node) for names, node in pending if not names & wanted]
+        feeding += ready
+        wanted.update(*map(_names, ready))
+    return feeding
+
+
+def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -> int | None:
+    """The line that puts one of these columns into the features of the call on `line`."""
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and _covers(node, line))
+    features = [
+        call.args[at]
+        for call in calls
+        if len(call.args) > (at := 0 if _word(call.func) in ("fit", "partial_fit") else 1)
+        if re.match("(partial_)?fit$|cross_val|.*_curve", _word(call.func))
+    ]
+    names = {name for node in features for name in _names(node)}
+    feeding = sorted(_defining(tree, set(names), before=line), key=lambda node: node.lineno)
+    for node in (*feeding, *features):
+        if mention := next(_mentions(node, columns), None):
+            return mention
+    own = [node for defined, node in _definitions(tree) if defined & names and node.lineno <= line]
+    return max((node.lineno for node in own), default=None)
+
+
+def _mentions(node: ast.AST, columns: Collection[str]) -> Iterator[int]:
+    """The lines that use a column, other than to set it aside as the labels."""
+    children = list(ast.iter_child_nodes(node))
+    match node:
+        case ast.keyword(arg="stratify"):
+            children = []
+        case ast.Assign(targets=[target], value=value):
+            parts = value.elts if isinstance(value, ast.Tuple) else [value]
+            is_named = isinstance(target, ast.Name | ast.Tuple)
+            children = [part for part in parts if not (is_named and _is_column(part, columns))]
+        case ast.Call(func=function) if _word(function) in _SETS_ASIDE:
+            children = [function]
+        case ast.Attribute(attr=name) | ast.Constant(value=str(name)) if name in columns:
+            yield node.lineno
+    for child in children:
+        yield from _mentions(child, columns)
+
+
+def _is_column(node: ast.expr, columns: Collection[str]) -> bool:
+    """Like `frame["y"]`, `frame.y.values` or `(frame.y == "yes").astype(int)`."""
+    match node:
+        case ast.Attribute(attr=name) | ast.Subscript(slice=ast.Constant(value=str(name))) if (
+            name in columns
+        ):
+            return True
+        case ast.Attribute(value=inner) | ast.Call(func=inner) | ast.Compare(left=inner):
+            return _is_column(inner, columns)
+    return False

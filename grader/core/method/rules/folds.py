@@ -1,0 +1,183 @@
+"""Whether an evaluation's folds keep what is scored apart from what is fitted."""
+
+from typing import Any
+
+import numpy as np
+
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.trace import Fit, RowSet, Statistic
+from grader.core.method.rules.findings import Finding, at
+from grader.core.protocol.messages import Message, say
+
+_THINNED = 0.3
+
+
+def on_fitted_rows() -> Message:
+    return say(
+        "This score comes from the rows that the model was fitted on. Score each model "
+        "on rows that it has not seen."
+    )
+
+
+def overlap(evaluation: Evaluation, name: str) -> Finding | Message | None:
+    """Scored rows that the model was fitted on, or that synthetic ones were made from."""
+    if evaluation.is_own:
+        return None
+    if evaluation.is_on_fitted_rows:
+        return on_fitted_rows()
+    for fold in evaluation.folds:
+        for event in fold.marks.events:
+            if isinstance(event, Fit) and event.resamples and event.rows.holds(fold.held.mask):
+                message = say(
+                    "`{model}` resamples rows that are later scored, so the model meets them or "
+                    "their neighbours beforehand. Resample only the rows that each fit is given.",
+                    model=event.name,
+                )
+                return at(event, message)
+        if fold.kept and fold.kept.holds(fold.held.mask):
+            if repeats := _repeated_at(fold):
+                message = say(
+                    "Rows are copied here, and copies then land on both sides of a split. "
+                    "Resample only the rows that each fit is given."
+                )
+                return at(repeats, message)
+            return say(
+                "Some of the rows behind `{name}` were also used to fit the model.", name=name
+            )
+    return None
+
+
+def _repeated_at(fold: Fold) -> Statistic | None:
+    copies = (e for e in fold.marks.events if isinstance(e, Statistic) and e.name == "copies")
+    return min(copies, key=lambda event: event.number, default=None)
+
+
+def rebalanced(run: Observed, evaluation: Evaluation) -> Finding | Message | None:
+    """One class was thinned out before the folds were drawn, so the scored rows are not typical."""
+    number = run.table_of(evaluation.folds[0].held)
+    if number is None:
+        return None
+    every = RowSet(run.partitions[number].training, run.trace.total)
+    labels = run.labels(every)
+    if (
+        labels is None
+        or labels.ndim > 1
+        or len(classes := np.unique(labels)) > min(20, len(labels) / 10)
+    ):
+        return None
+    used = every.among(evaluation.pool)
+    scored = every.among(evaluation.held)
+    lost = [1 - used[labels == each].mean() for each in classes if np.sum(labels == each) >= 10]
+    shares = [scored[labels == each].mean() for each in classes if np.sum(labels == each) >= 10]
+    if len(lost) < 2 or max(lost) < _THINNED or min(lost) > 0.05 or min(shares) > 0.6 * max(shares):
+        return None
+    return say(
+        "One class was thinned out before this evaluation, so it is scored on an unrealistic mix. "
+        "Resample only the rows that each fit is given."
+    )
+
+
+def fold_count(evaluation: Evaluation, wanted: int) -> Message | None:
+    """Why this is not k-fold cross-validation with k = `wanted`, once or repeated."""
+    count = len(evaluation.folds)
+    if evaluation.is_on_fitted_rows:
+        return on_fitted_rows()
+    if count == 1:
+        return say(
+            "This score comes from a single split. Use {wanted}-fold cross-validation.",
+            wanted=wanted,
+        )
+    wrong_count = say(
+        "This cross-validation has {count} folds. Use {wanted}.", count=count, wanted=wanted
+    )
+    if count % wanted:
+        return wrong_count
+    if evaluation.is_own or not all(fold.held.is_known for fold in evaluation.folds):
+        return None if count == wanted else wrong_count
+    starts = range(0, count, wanted)
+    if all(evaluation.is_round(evaluation.folds[start : start + wanted]) for start in starts):
+        return None
+    if count != wanted:
+        return wrong_count
+    return say(
+        "These splits are not folds. Hold each row out exactly once, and fit on all the others."
+    )
+
+
+def duplicates(run: Observed, fold: Fold) -> Message | None:
+    fitted, scored = (_values(run, rows, lambda table: table.first_copies) for rows in _sides(fold))
+    count = np.count_nonzero(np.isin(scored, fitted))
+    message = say(
+        "Some scored rows ({count}) are copies of rows that the model was fitted on. "
+        "Drop duplicates before you split.",
+        count=count,
+    )
+    return message if count else None
+
+
+def shared_groups(run: Observed, fold: Fold, column: Any) -> Message | None:
+    shared = np.intersect1d(*(_column(run, rows, column) for rows in _sides(fold)))
+    message = say(
+        "Some groups ({count}) have rows on both sides of this split, so the model is "
+        "scored on cases that it already knows. Split by group.",
+        count=len(shared),
+    )
+    return message if len(shared) else None
+
+
+def future(run: Observed, fold: Fold, column: Any) -> Message | None:
+    fitted, scored = (_column(run, rows, column, is_time=True) for rows in _sides(fold))
+    if not (len(fitted) and len(scored) and fitted.max() > scored.min()):
+        return None
+    return say(
+        "The model is fitted on rows that come later than rows it is scored on, so it "
+        "has seen the future. Split by time, without shuffling."
+    )
+
+
+def not_nested(run: Observed, fold: Fold, name: str) -> Message | None:
+    kept = _sides(fold)[0].mask
+    rivals = {
+        inner.model
+        for inner in run.evaluations.direct
+        if inner.model[-1][0] == fold.model[-1][0] and not inner.is_on_fitted_rows
+        if np.array_equal(inner.pool, kept) and inner.folds[0].event is not fold.event
+        if fold.prediction is None or inner.folds[0].number < fold.number
+    }
+    if len(rivals) > 1 and fold.model[-1] in {model[-1] for model in rivals}:
+        return None
+    return say(
+        "The settings behind `{name}` were not tuned inside each fold. Cross-validate the "
+        "whole search, so that no scored row helps to choose them.",
+        name=name,
+    )
+
+
+def _sides(fold: Fold) -> tuple[RowSet, RowSet]:
+    """A model that is bare arithmetic was fitted on the rows that its statistics saw."""
+    if fold.kept is not None:
+        return fold.kept, fold.held
+    seen = [
+        e.rows.rows for each in fold.comparisons for e in each.sources if isinstance(e, Statistic)
+    ]
+    rows = np.setdiff1d(np.concatenate([np.zeros(0, int), *seen]), fold.held.rows)
+    return RowSet(rows, fold.held.total), fold.held
+
+
+def _column(run: Observed, rows: RowSet, column: Any, is_time: bool = False) -> Any:
+    def read(table: Any) -> Any:
+        if not isinstance(column, str):
+            return np.asarray(column)
+        if is_time and table.frame[column].dtype.kind not in "fiu":
+            import pandas as pd
+
+            return pd.to_datetime(table.frame[column], utc=True).astype("int64").to_numpy()
+        return table.frame[column].to_numpy()
+
+    return _values(run, rows, read)
+
+
+def _values(run: Observed, rows: RowSet, read: Any) -> Any:
+    found = run.positions(rows.part(rows.rows >= 0))
+    return np.zeros(0) if found is None else read(found[0])[found[1]]

@@ -1,0 +1,161 @@
+"""What a model, or its input, learned from the test rows."""
+
+from collections.abc import Iterable, Sequence
+
+from grader.core.learner.recorder.vocabulary import LEARNS_AND_APPLIES
+from grader.core.method.evidence.dependence import (
+    Dependence,
+    Difference,
+    Question,
+    investigate,
+    is_movable,
+    learners_from,
+)
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.runs import Runs
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    Learning,
+    Marks,
+    Mask,
+    Prediction,
+    Statistic,
+    Validation,
+)
+from grader.core.method.rules.findings import Finding, at
+from grader.core.protocol.messages import Message, say
+
+
+def sure_learners(marks: Marks, held: Mask) -> list[Event]:
+    """Steps in these marks that are known to learn from their rows, and had held ones."""
+    found = [event for event in marks.events if _surely_learns(event) and event.rows.holds(held)]
+    return sorted(found, key=lambda event: event.number)
+
+
+def _surely_learns(event: Event) -> bool:
+    if isinstance(event, Fit):
+        return event.learns in ("values", "labels")
+    return isinstance(event, Statistic) and event.name in (*LEARNS_AND_APPLIES, "weights")
+
+
+def steps_that_count(run: Observed, sealed: Mask) -> list[Event]:
+    """The models of the target, and their work on sealed rows.
+
+    A model that is fitted on all the rows and never scored, as for deployment, is left out.
+    """
+    trace = run.trace
+    folds = [fold for each in run.scored for fold in (*each.folds, each.pooled) if fold]
+    used = {fold.learning for fold in folds}
+    used |= {each.fit for each in trace.predictions if each.rows.is_exactly(sealed)}
+    learnings: list[Learning] = [fit for fit in trace.fits if fit.predicts]
+    learnings += [each for each in trace.validations if not each.is_inner]
+    models = {
+        each
+        for each in learnings
+        if run.is_about_the_target(each) and not each.name.startswith("Dummy")
+        if each in used or not each.rows.holds(sealed)
+    }
+    predictions = [each for each in trace.predictions if each.fit in models]
+    comparisons = [
+        fold.event
+        for fold in folds
+        if isinstance(fold.event, Comparison)
+        if fold.learning in models or (fold.learning is None and is_hand_made_model(fold.event))
+    ]
+    on_sealed = {each for each in (*predictions, *comparisons) if each.rows.holds(sealed)}
+    return sorted({*models, *on_sealed}, key=lambda event: event.number)
+
+
+def is_hand_made_model(comparison: Comparison) -> bool:
+    """Its predictions were learned somehow, unlike a constant or a plain column."""
+    is_varied = bool((comparison.predicted != comparison.predicted[0]).any())
+    return is_varied and bool(comparison.marks.events or comparison.metric)
+
+
+def fitted_on(step: Event, sealed: Mask, name: str | None = None) -> Finding | None:
+    if isinstance(step, Validation) and step.rows.holds(sealed):
+        return at(step, sealed_rows_in_folds())
+    if not isinstance(step, Fit):
+        return stopped_by(step, sealed)
+    for fit in reversed(list(step.passes())):
+        if fit.input.rows.holds(sealed):
+            message = say(
+                "`{name}` is fitted on test rows, so its test score says nothing about new data. "
+                "Fit it on the training rows only.",
+                name=name or fit.name,
+            )
+            return at(fit, message)
+    return next(filter(None, (stopped_by(fit, sealed) for fit in step.passes())), None)
+
+
+def stopped_by(step: Event, sealed: Mask) -> Finding | None:
+    if not isinstance(step, Learning) or not any(rows.holds(sealed) for rows in step.watched):
+        return None
+    message = say(
+        "The test rows are given to this fit as its validation set, so they decide when it stops. "
+        "Set some training rows aside for that."
+    )
+    return at(step, message)
+
+
+def sealed_rows_in_folds() -> Message:
+    return say("This evaluation includes the test rows. Cross-validate on the training rows only.")
+
+
+def prepared_from(steps: Iterable[Event], sealed: Mask) -> Finding | None:
+    """By the trace alone."""
+    found = [
+        event
+        for step in steps
+        if isinstance(step, Learning | Prediction)
+        for event in sure_learners(step.input.marks | step.input.label_marks, sealed)
+    ]
+    return from_test_rows(min(found, key=lambda event: event.number)) if found else None
+
+
+def from_test_rows(cause: Event) -> Finding:
+    if isinstance(cause, Fit):
+        message = say(
+            "`{model}` is fitted on test rows here, so they shape what the model is given. "
+            "Fit it on training rows only, best as a step of the pipeline.",
+            model=cause.name,
+        )
+        return at(cause, message)
+    message = say(
+        "The model's input is prepared with figures that come partly from the test rows. "
+        "Work out such figures (means, ranges, correlations) from training rows only."
+    )
+    return at(cause, message)
+
+
+def dependence_on(runs: Runs, sealed: Mask, steps: Sequence[Event]) -> Dependence:
+    """Of the steps that did not have sealed rows themselves: the trace speaks for those."""
+    tainted: set[Event] = set()
+    for step in steps:
+        if fitted_on(step, sealed) or not tainted.isdisjoint(step.sources):
+            tainted.add(step)
+    return investigate(runs, Question(sealed, [step for step in steps if step not in tainted]))
+
+
+def sure_statistic(steps: Sequence[Event], held: Mask) -> Event | None:
+    """If no dependence run could be compared: a mean or the like that is to blame all the same."""
+    return next(filter(is_movable, learners_from(held, steps, by_value=True)), None)
+
+
+def is_plainly_clean(steps: Sequence[Event], held: Mask) -> bool:
+    """If no dependence run could be compared: whether the trace alone clears these steps."""
+    inputs = [step.input for step in steps if isinstance(step, Learning | Prediction)]
+    is_followed = all(each.rows.mask.any() and not each.is_guess for each in inputs)
+    return bool(inputs) and is_followed and not learners_from(held, steps, by_value=True)
+
+
+def leak_shown_by(difference: Difference) -> Finding:
+    if difference.cause is not None and difference.what in ("values", "rows"):
+        return from_test_rows(difference.cause)
+    message = say(
+        "The model changes when only the test rows change, so something here is learned from "
+        "them. Work it out from training rows only."
+    )
+    return at(difference.cause or difference.step, message)

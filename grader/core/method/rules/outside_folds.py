@@ -1,0 +1,98 @@
+"""Preprocessing that learned from the rows that it is then scored on."""
+
+from grader.core.method.evidence import syntax
+from grader.core.method.evidence.dependence import Question, investigate, learners_from
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.runs import Runs
+from grader.core.method.evidence.trace import Event, Fit, Validation, is_scoring
+from grader.core.method.rules import leaks
+from grader.core.method.rules.findings import Finding, Result, at, unseen
+from grader.core.protocol.messages import say
+
+
+def outside_the_folds(runs: Runs, evaluation: Evaluation) -> Result:
+    if cause := by_the_trace(evaluation):
+        return from_held_rows(cause)
+    if not can_be_rerun(evaluation):
+        return None
+    fold = evaluation.folds[-1]
+    if not suspects(fold) and not _may_have_learned_unseen(runs, fold):
+        return None
+    found = by_dependence(runs, fold)
+    return from_held_rows(found) if isinstance(found, Event) else found
+
+
+def by_the_trace(evaluation: Evaluation) -> Event | None:
+    """A step that surely learns, and had scored rows."""
+    for fold in evaluation.folds:
+        found = leaks.sure_learners(fold.marks, fold.held.mask)
+        if evaluation.is_own:
+            # No scaler can go inside a model that validates itself, so only labels count.
+            fits = (each for each in (*found, fold.learning) if isinstance(each, Fit))
+            return next((fit for fit in fits if fit.learns == "labels"), None)
+        if found and not fold.is_on_fitted_rows:
+            return found[0]
+    return None
+
+
+def can_be_rerun(evaluation: Evaluation) -> bool:
+    fold = evaluation.folds[-1]
+    return not (evaluation.is_own or fold.is_on_fitted_rows) and bool(fold.held.mask.any())
+
+
+def suspects(fold: Fold) -> list[Event]:
+    """What saw the fold's held rows and flowed into its model. It may have learned nothing."""
+    return learners_from(fold.held.mask, _steps(fold), by_value=True)
+
+
+def by_dependence(runs: Runs, fold: Fold) -> Event | Result:
+    """The step to blame, if the fold's model changes with its held rows."""
+    steps, held = _steps(fold), fold.held.mask
+    # Other evaluations keep their results, so the program takes the same path and refits little.
+    forced = {each.learning for some in runs.first.scored for each in some.folds} - {None}
+    keys = [each.key for each in forced if each and not (each in steps and each.has_own_code)]
+    within = held | fold.kept.mask if fold.kept else held
+    found = investigate(runs, Question(held, steps, within, keys))
+    if found.difference:
+        return found.difference.cause or found.difference.step
+    if found.is_clear or leaks.is_plainly_clean(steps, held):
+        return None
+    return leaks.sure_statistic(steps, held) or unseen()
+
+
+def _steps(fold: Fold) -> list[Event]:
+    learning = fold.learning
+    if isinstance(learning, Validation):
+        return [learning.within or learning]
+    steps = (learning, fold.prediction) if learning else (fold.event,)
+    return [step for step in steps if step is not None]
+
+
+def _may_have_learned_unseen(runs: Runs, fold: Fold) -> bool:
+    """A loop, or a choice by `if`, can carry what was learned without leaving a mark."""
+    learning = fold.learning
+    if learning is None or learning.input.is_guess or not learning.rows.mask.any():
+        return True
+    lines = {
+        each.line
+        for each in runs.first.trace.statistics
+        if each.number < learning.number and each.rows.holds(fold.held.mask)
+        if not any(map(is_scoring, each.sources))
+    }
+    tree = runs.grading.tree
+    return any(syntax.feeds(tree, line, at) for line in lines for at in learning.key[1])
+
+
+def from_held_rows(cause: Event) -> Finding:
+    if isinstance(cause, Fit) and (cause.learns or not cause.predicts):
+        message = say(
+            "`{model}` is fitted on rows that are later held out for scoring. Put it in a "
+            "pipeline with the model, so that it learns from each fit's own rows.",
+            model=cause.name.partition(" + ")[0],
+        )
+        return at(cause, message)
+    message = say(
+        "This learns from rows that are later held out for scoring. Make it a step of a pipeline "
+        "with the model, so that it learns from each fit's own rows."
+    )
+    return at(cause, message)

@@ -1,0 +1,203 @@
+"""How often held-out rows were consulted, and whether anything was chosen on them."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.core.learner.recorder import content
+from grader.core.method.evidence.dependence import Difference
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    Learning,
+    Mask,
+    Prediction,
+    ancestry,
+    is_scoring,
+)
+from grader.core.method.rules.findings import Finding, at
+from grader.core.method.rules.leaks import is_hand_made_model
+from grader.core.protocol.messages import say
+
+_SWEEP = 3
+
+
+@dataclass(frozen=True)
+class Look:
+    """A model was shown some of the rows."""
+
+    model: Hashable  # equal for the same model fitted again on the same rows
+    event: Event
+    evaluation: Evaluation
+    is_scored: bool
+
+
+def looks(run: Observed, rows: Mask) -> list[Look]:
+    """A dummy ignores what it is shown. Models that are only ever blended count as one."""
+    scored = {fold.event for each in run.scored for fold in each.folds}
+    scored |= {fold.prediction for each in run.scored for fold in each.folds}
+    blends = _blends(run)
+    alike: dict[Hashable, Hashable] = {}
+    found = []
+    for evaluation in run.evaluations.direct:
+        for fold in evaluation.folds:
+            event, learning = fold.event, fold.learning
+            if not (event and learning and fold.held.holds(rows)) or fold.model[-1][0].startswith(
+                "Dummy"
+            ):
+                continue
+            is_scored = event in scored or event in blends
+            is_deployed = not is_scored and fold.prediction and learning.rows.holds(rows)
+            if is_deployed or not run.is_about_the_target(learning):
+                continue
+            model = blends.get(event) or _identity(fold)
+            if fold.outputs and event not in blends:
+                # One model can be put together in two ways: as a pipeline, or step by step.
+                outputs = tuple(map(content.digest, fold.outputs.values()))
+                model = alike.setdefault((fold.model[-1], learning.rows.key, outputs), model)
+            found.append(Look(model, event, evaluation, is_scored))
+    return found
+
+
+def _identity(fold: Fold) -> Hashable:
+    learning = fold.learning
+    if not isinstance(learning, Fit):
+        return fold.model, fold.kept and fold.kept.key
+    given = None if learning.input.hashes is None else int(learning.input.hashes.sum())
+    return fold.model, learning.rows.key, given, len(list(learning.passes()))
+
+
+def _blends(run: Observed) -> dict[Event, Hashable]:
+    """For each prediction that is scored only as a part of another, what it is a part of."""
+    alone = {fold.prediction for each in run.scored if not each.pooled for fold in each.folds}
+    wholes: dict[Event, Hashable] = {}
+    for evaluation in run.scored:
+        for fold in [evaluation.pooled] if evaluation.pooled else evaluation.folds:
+            inflow = [source for each in fold.comparisons for source in each.sources]
+            inflow += fold.prediction.input.marks.events if fold.prediction else ()
+            parts = [
+                each
+                for each in ancestry(inflow, lambda event: isinstance(event, Learning))
+                if isinstance(each, Prediction)
+            ]
+            whole = frozenset((each.model, each.fit.rows.key) for each in parts)
+            for part in set(parts) - alone:
+                wholes.setdefault(part, _identity(fold) if fold.learning else whole)
+    return wholes
+
+
+def commonest(events: Sequence[Event]) -> Event:
+    """The first of those on the line that has the most."""
+    line = Counter(event.line for event in events).most_common(1)[0][0]
+    return next(event for event in events if event.line == line)
+
+
+def too_many(found: Collection[Look], allowed: int, final: Fit | None) -> Finding | None:
+    models = {look.model for look in found}
+    if len(models) <= allowed:
+        return None
+    last = max(found, key=lambda look: look.event.number)
+    finals = {look.model for look in found if final and final in look.event.sources}
+    others = [look.event for look in found if look.model not in (finals or {last.model})]
+    message = say(
+        "The test rows were shown to {count} different models. Compare models by "
+        "cross-validation, and show the test rows only to the one that you chose.",
+        count=len(models),
+    )
+    return at(commonest(others or [last.event]), message)
+
+
+def sweep(run: Observed, rows: Mask) -> Finding | None:
+    """One model's output, turned into predictions in several ways, each of which is scored."""
+    versions: dict[Hashable, dict[str, Event]] = {}
+    for evaluation in run.scored:
+        for fold in [evaluation.pooled] if evaluation.pooled else evaluation.folds:
+            for each in (
+                fold.comparisons if fold.held.is_known and not fold.held.holds(~rows) else ()
+            ):
+                if fold.learning or (each.marks.events and is_hand_made_model(each)):
+                    is_hard = each.predicted.dtype.kind != "f"
+                    group = fold.learning if is_hard and fold.learning else each.key[1]
+                    versions.setdefault((group, fold.held.key), {}).setdefault(_pattern(each), each)
+    for some in versions.values():
+        if len(some) >= _SWEEP:
+            message = say(
+                "The test rows score {count} versions of the predictions, such as thresholds. "
+                "Choose among them on training rows, and score only the one that you chose.",
+                count=len(some),
+            )
+            return at(commonest(list(some.values())), message)
+    return None
+
+
+def _pattern(comparison: Comparison) -> str:
+    """Equal for predictions that differ only in what the classes are called."""
+    values = comparison.predicted[np.argsort(comparison.rows.rows, kind="stable")]
+    return content.digest(values if values.dtype.kind == "f" else content.first_seen_codes(values))
+
+
+def choice_shown_by(run: Observed, difference: Difference, rows: Mask) -> Finding | None:
+    """A model that depends on the rows through an earlier look at them was chosen on them."""
+    step = difference.step
+    seen = [each for each in run.trace.events if is_scoring(each) and each.rows.holds(rows)]
+    flowed = set(ancestry(step.sources)).intersection(seen)
+    if isinstance(step, Comparison):  # the model's output is the same, but not what is made of it
+        causes: list[Event] = [each for each in flowed if isinstance(each, Comparison)]
+        is_a_model = any(isinstance(each, Prediction) for each in flowed)
+        causes = causes or ([difference.cause or step] if is_a_model else [])
+    else:
+        causes = list(flowed)
+    if not causes and difference.cause is None and not isinstance(step, Prediction):
+        causes = [each for each in seen if each.number < step.number]
+    if not causes:
+        return None
+    message = say(
+        "The test rows have a say in a choice here: with other test rows, the program ends with "
+        "other predictions. Make the choice on training rows."
+    )
+    return at(min(causes, key=lambda event: event.number), message)
+
+
+def best_of_several(first: Observed, changed: Observed, rows: Mask) -> str | None:
+    """A variable that takes another of the program's scores once the rows have changed."""
+
+    def score_in(run: Observed, name: str) -> Event | None:
+        variable = run.trace.variables.get(name)
+        events = variable.marks.events if variable and variable.rows is None else ()
+        scores = list(filter(is_scoring, ancestry(events, is_scoring)))
+        return scores[0] if len(scores) == 1 else None
+
+    for name in first.trace.variables:
+        before, after = score_in(first, name), score_in(changed, name)
+        rival = first.twin(after) if after else None
+        if not before or not rival or rival is before or not changed.twin(before):
+            continue
+        patterns = {_pattern(e) if isinstance(e, Comparison) else e for e in (before, rival)}
+        if len(patterns) > 1 and (before.rows.holds(rows) or rival.rows.holds(rows)):
+            return name
+    return None
+
+
+def disguised_looks(first: Observed, changed: Observed) -> list[Look]:
+    """Input of unknown rows that changes with the sealed rows.
+
+    The limit on its size leaves out a grid of points, as for a plot of the decision boundary.
+    """
+
+    def has_changed(event: Prediction) -> bool:
+        twin = changed.twin(event)
+        before, after = (np.asarray(each.input.hashes) for each in (event, twin or event))
+        return not np.array_equal(before, after)
+
+    return [
+        Look(_identity(fold), fold.prediction, evaluation, fold.is_scored)
+        for evaluation in first.evaluations.direct
+        for fold in evaluation.folds
+        if not fold.held.mask.any() and len(fold.held) <= np.count_nonzero(first.sealed)
+        if fold.prediction and has_changed(fold.prediction)
+    ]

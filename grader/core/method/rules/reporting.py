@@ -1,0 +1,91 @@
+"""Whether a number that a program reports is the score that it claims to be."""
+
+import numpy as np
+
+from grader.core.method.evidence.evaluations import Evaluation
+from grader.core.method.evidence.matcher import Explanation
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.trace import Fit, Mask, Validation
+from grader.core.method.rules import leaks
+from grader.core.method.rules.findings import Finding, at, other_metric
+from grader.core.protocol.messages import Message, say
+
+
+def slip(explanation: Explanation, name: str, wanted: str) -> Message | None:
+    """How the number departs from the wanted metric's mean."""
+    if not explanation.is_wanted:
+        if explanation.metric == wanted:
+            return say(
+                "`{name}` is not `{wanted}` on the labels as the data has them. Check the "
+                "metric's settings, what it is given, and the units of the target.",
+                name=name,
+                wanted=wanted,
+            )
+        used = explanation.metric
+        return other_metric(name, ".score()" if used == "score" else used, wanted)
+    match explanation.slip:
+        case "rounded":
+            return say("`{name}` is rounded too far. Round only when you print.", name=name)
+        case "percent":
+            return say("Give `{name}` as a fraction, not as a percentage.", name=name)
+        case "error":
+            return other_metric(name, f"1 - {wanted}", wanted)
+        case "one fold":
+            return say(
+                "`{name}` keeps the score of just one fold. Take the mean of them all.", name=name
+            )
+        case "median" | "sum" | "std":
+            return say(
+                "`{name}` keeps `{summary}()` of the folds' scores. Take their mean.",
+                name=name,
+                summary=explanation.slip,
+            )
+    return None
+
+
+def not_a_test_score(evaluation: Evaluation, sealed: Mask, name: str) -> Finding | Message | None:
+    """Why this is not one score on all the sealed rows, from a model fitted without them."""
+    fold, held = evaluation.folds[0], evaluation.held
+    is_in_folds = evaluation.is_own or isinstance(fold.learning, Validation)
+    if (is_in_folds or not (held & sealed).any()) and not evaluation.is_on_fitted_rows:
+        return say(
+            "`{name}` is a cross-validation score. Score the final model on the test rows.",
+            name=name,
+        )
+    if (held & ~sealed).any():
+        message = say(
+            "`{name}` is measured on rows that the model was fitted on, which flatters it. "
+            "Score it on the test rows alone.",
+            name=name,
+        )
+        return at(fold.event, message) if fold.event else message
+    scored = evaluation.pooled.held if evaluation.pooled else fold.held
+    if (sealed & ~scored.mask).any() or len(scored) != np.count_nonzero(sealed):
+        message = say(
+            "`{name}` is measured on only part of the test rows. Use them all.", name=name
+        )
+        return at(fold.event, message) if fold.event else message
+    for each in evaluation.folds:
+        if isinstance(each.learning, Fit) and (found := leaks.fitted_on(each.learning, sealed)):
+            return found
+    return None
+
+
+def wrong_rows(run: Observed, name: str, all_of_them: bool) -> Finding | None:
+    """A fitted model saw sealed rows, or not every training row."""
+    fit = run.model(name)
+    number = run.table_of(fit.rows) if fit else None
+    if fit is None or number is None:
+        return None
+    if found := leaks.fitted_on(fit, run.sealed, name):
+        return found
+    training = run.mask(run.partitions[number].training)
+    if all_of_them and fit.rows.is_known and (training & ~fit.rows.mask).any():
+        message = say(
+            "`{name}` is fitted on {count} of the {total} training rows. Fit it on them all.",
+            name=name,
+            count=np.count_nonzero(fit.rows.mask),
+            total=np.count_nonzero(training),
+        )
+        return at(fit, message)
+    return None

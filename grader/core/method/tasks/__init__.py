@@ -1,0 +1,1 @@
+"""What checks call: each requirement is a composition of the rules."""

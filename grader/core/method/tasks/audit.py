@@ -1,0 +1,204 @@
+"""What one Check has found out about a program's method, and how a finding ends a check."""
+
+import ast
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NoReturn
+
+from grader.core.checker.grading import Grading
+from grader.core.method.data.datasets import Data
+from grader.core.method.evidence import syntax
+from grader.core.method.evidence.dependence import Dependence
+from grader.core.method.evidence.evaluations import Evaluation
+from grader.core.method.evidence.matcher import Matcher, Metric
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.runs import Experiment, Runs
+from grader.core.method.evidence.trace import Event, Fit
+from grader.core.method.evidence.values import is_same
+from grader.core.method.rules import leaks, peeking, target, typed
+from grader.core.method.rules.findings import Doubt, Finding, Result, unseen
+from grader.core.method.rules.outside_folds import outside_the_folds
+from grader.core.protocol.messages import Message, say
+from grader.core.verdicts import Fail, Undecided
+
+
+class Audit(Runs):
+    def __init__(self, grading: Grading, datasets: Sequence[Data]) -> None:
+        super().__init__(grading, datasets)
+        self.charged: list[Finding] = []
+        self.notes: list[Message] = []
+        self._matchers: dict[tuple[Observed, Metric], Matcher] = {}
+        self._outside: dict[Evaluation, Result] = {}
+
+    def charge(self, result: Result) -> None:
+        if isinstance(result, Doubt):
+            raise Undecided(result.message)
+        if result is not None:
+            self.fail(result)
+
+    def fail(self, finding: Finding) -> NoReturn:
+        if finding not in self.charged:
+            self.charged.append(finding)
+        raise Fail(finding.message, finding.line)
+
+    def excuse(self, finding: Finding) -> NoReturn:
+        """The check's claim is false, but another check has taken the points for the mistake."""
+        verdict = Fail(
+            say("This does not hold, because of a mistake that another check has counted already."),
+            finding.line,
+        )
+        verdict.share = 1.0
+        raise verdict
+
+    def compare(self, name: str, reported: float, honest: float) -> None:
+        note = say(
+            "With the leak, `{name}` is {reported}. Without it, the figure is {honest}.",
+            name=name,
+            reported=f"{reported:.4f}",
+            honest=f"{honest:.4f}",
+        )
+        if note not in self.notes:
+            self.notes.append(note)
+
+    def reject_draw(self, reason: str) -> None:
+        self.grading.draw_problem = self.grading.draw_problem or reason
+
+    def matcher(self, run: Observed, metric: Metric) -> Matcher:
+        if (run, metric) not in self._matchers:
+            self._matchers[run, metric] = Matcher(run, metric)
+        return self._matchers[run, metric]
+
+    def line_of(self, name: str) -> int | None:
+        node = self._assignments.get(name)
+        return node.lineno if node else None
+
+    @cached_property
+    def _assignments(self) -> dict[str, ast.stmt]:
+        return syntax.last_assignments(self.grading.tree)
+
+    def is_literal(self, name: str) -> bool:
+        return typed.is_literal(self, name)
+
+    @property
+    def is_redrawn(self) -> bool:
+        return self.fresh is not self.first
+
+    def stopped_on_fresh_data(self, name: str) -> bool:
+        return _stopped_early(self.fresh, self.first, name)
+
+    def finding_for_stopping(self, name: str, is_traced: bool) -> Finding | None:
+        """An `assert` of the learner's may be what stopped it, so a traced value gets by."""
+        error = self.fresh.run.error
+        if is_traced and (
+            (error and error["kind"] == "AssertionError") or self.prepared_from_sealed
+        ):
+            return None
+        message = say(
+            "Given other data of the same shape, the program stopped before it set `{name}`. "
+            "Look for a step that only works for these exact numbers.",
+            name=name,
+        )
+        return Finding(message, error["line"] if error else None)
+
+    @cached_property
+    def steps(self) -> list[Event]:
+        return leaks.steps_that_count(self.first, self.first.sealed)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        if not self.first.sealed.any():
+            return Dependence(None, True, self.first)
+        return leaks.dependence_on(self, self.first.sealed, self.steps)
+
+    @property
+    def swap(self) -> Observed:
+        return self.dependence.run
+
+    @cached_property
+    def fitted_on_sealed(self) -> Finding | None:
+        return next(
+            filter(None, (leaks.fitted_on(step, self.first.sealed) for step in self.steps)), None
+        )
+
+    @cached_property
+    def prepared_from_sealed(self) -> Finding | None:
+        """Preprocessing that learned from sealed rows and then fed a model."""
+        if found := leaks.prepared_from(self.steps, self.first.sealed):
+            return found
+        difference = self.dependence.difference
+        if difference:
+            return None if self.choice else leaks.leak_shown_by(difference)
+        if self.dependence.is_clear:
+            return None
+        cause = leaks.sure_statistic(self.steps, self.first.sealed)
+        return leaks.from_test_rows(cause) if cause else None
+
+    @cached_property
+    def choice(self) -> Finding | None:
+        """A setting, a threshold or a set of features that was picked on the sealed rows."""
+        found = self.dependence.difference
+        return peeking.choice_shown_by(self.first, found, self.first.sealed) if found else None
+
+    @cached_property
+    def own_label(self) -> Finding | None:
+        return target.own_label(self, self.steps)
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """Whether the absence of a finding means nothing."""
+        if not self.first.trace.is_complete:
+            return unseen()
+        is_clear = self.dependence.is_clear or leaks.is_plainly_clean(self.steps, self.first.sealed)
+        return None if is_clear else unseen()
+
+    def looks(self, run: Observed) -> list[peeking.Look]:
+        found = peeking.looks(run, run.sealed)
+        has_unknown = any(not each.input.rows.mask.any() for each in run.trace.predictions)
+        return found + (
+            peeking.disguised_looks(run, self.swap) if has_unknown and run is self.first else []
+        )
+
+    def outside_the_folds(self, evaluation: Evaluation) -> Result:
+        if evaluation not in self._outside:
+            self._outside[evaluation] = outside_the_folds(self, evaluation)
+        return self._outside[evaluation]
+
+    def moves_with_sealed(self, name: str) -> bool:
+        """Whether this variable depends on the sealed rows."""
+        if self.swap is self.first or not _differs(self.first, self.swap, name):
+            return False
+        control = self.experiment(Experiment(self.rows_to_change(self.first.sealed), None))
+        return not _differs(self.first, control, name)
+
+    def chosen_from_sealed(self, name: str) -> Finding | None:
+        if not self.moves_with_sealed(name):
+            return None
+        message = say(
+            "`{name}` changes when only the test rows change, so they had a say in it. "
+            "Work it out without them.",
+            name=name,
+        )
+        return Finding(message, self.line_of(name))
+
+
+def _differs(first: Observed, other: Observed, name: str) -> bool:
+    if _stopped_early(other, first, name):
+        return False
+    before, after = (run.trace.variables.get(name) for run in (first, other))
+    if before and after and isinstance(before.fit, Fit) and after.fit:
+        return before.last_step != after.last_step
+    return not is_same(first.get(name), other.get(name))
+
+
+def _stopped_early(run: Observed, first: Observed, name: str) -> bool:
+    if not (run.run.error or run.run.timed_out):
+        return False
+    value = run.get(name)
+    is_unset = value is None or (
+        type(value) in (dict, list) and len(value) < _size(first.get(name))
+    )
+    return is_unset and first.get(name) is not None
+
+
+def _size(value: Any) -> int:
+    return len(value) if type(value) in (dict, list) else 1

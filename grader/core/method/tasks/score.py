@@ -1,0 +1,192 @@
+"""A reported score, with the evaluations that could have given it."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.matcher import Explanation, Metric
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.trace import Comparison, Prediction, Validation
+from grader.core.method.evidence.values import as_mapping, mean_of
+from grader.core.method.rules import findings, folds, leaks, reporting, typed
+from grader.core.method.rules.findings import Doubt, Finding, Result
+from grader.core.method.tasks.audit import Audit
+from grader.core.protocol.messages import Message, say
+
+Problem = Result | Message
+
+
+class Score:
+    """Each method fails the check if the score was not obtained as it says, and returns self.
+
+    Where several evaluations gave the same number, one sound one is enough.
+    """
+
+    def __init__(self, audit: Audit, name: str, value: float, behind: list[Evaluation]) -> None:
+        self.value = value
+        self.evaluations = behind
+        self._audit, self._name, self._run = audit, name, audit.first
+
+    def held_out(self) -> Self:
+        """It comes from rows that the model was not fitted on."""
+
+        def problem(evaluation: Evaluation) -> Problem:
+            if all(fold.kept and fold.kept.mask.any() for fold in evaluation.folds):
+                return folds.overlap(evaluation, self._name)
+            # Nothing shows which rows it was fitted on, so a dependence run has to.
+            if evaluation.is_on_fitted_rows or self._audit.outside_the_folds(evaluation):
+                return self._audit.outside_the_folds(evaluation) or folds.on_fitted_rows()
+            return None
+
+        return self.require(problem)
+
+    def folds(self, count: int) -> Self:
+        """It is the result of `count`-fold cross-validation, once or repeated."""
+        return self.require(lambda evaluation: folds.fold_count(evaluation, count))
+
+    def without_sealed_rows(self) -> Self:
+        sealed = self._run.sealed
+        return self.require(
+            lambda each: leaks.sealed_rows_in_folds() if (each.pool & sealed).any() else None
+        )
+
+    def on_all_rows(self) -> Self:
+        """Every row of the dataset that is not sealed was scored."""
+
+        def problem(evaluation: Evaluation) -> Problem:
+            number = self._run.table_of(evaluation.folds[0].held) or 0
+            wanted = self._run.extent(number) & ~self._run.sealed
+            message = say(
+                "This cross-validation has {count} of the {total} training rows. Use them all.",
+                count=np.count_nonzero(evaluation.held & wanted),
+                total=np.count_nonzero(wanted),
+            )
+            return message if (wanted & ~evaluation.held).any() else None
+
+        return self.require(problem)
+
+    def preprocessed_inside(self) -> Self:
+        """No preprocessing learned from the rows that it was scored on."""
+        return self.require(self._audit.outside_the_folds)
+
+    def no_duplicates(self) -> Self:
+        """No scored row is a copy of a fitted one."""
+        return self._require_of_folds(lambda fold: folds.duplicates(self._run, fold))
+
+    def groups_apart(self, column: Any) -> Self:
+        """No group is on both sides. `column` is a file's column, or a value for each row."""
+        return self._require_of_folds(lambda fold: folds.shared_groups(self._run, fold, column))
+
+    def past_only(self, column: Any) -> Self:
+        """No fitted row is later than a scored one."""
+        return self._require_of_folds(lambda fold: folds.future(self._run, fold, column))
+
+    def nested(self) -> Self:
+        """Each fold's model was tuned by a search over that fold's own training rows."""
+        return self._require_of_folds(lambda fold: folds.not_nested(self._run, fold, self._name))
+
+    def _require_of_folds(self, problem: Callable[[Fold], Message | None]) -> Self:
+        def of_any_fold(evaluation: Evaluation) -> Problem:
+            if evaluation.is_own:
+                return findings.untraced(self._name)
+            return next(filter(None, map(problem, evaluation.folds)), None)
+
+        return self.require(of_any_fold)
+
+    def require(self, problem: Callable[[Evaluation], Problem], line: int | None = None) -> Self:
+        """A plain message is put on `line`, or else on the evaluation's."""
+        problems: dict[Evaluation, Problem] = {}
+        for evaluation in self.evaluations:
+            is_seen = all(fold.held.mask.any() for fold in evaluation.folds)
+            problems[evaluation] = problem(evaluation) if is_seen else findings.untraced(self._name)
+        self.evaluations = [each for each, found in problems.items() if found is None]
+        if not self.evaluations:
+            # It may have come from the evaluation that could not be followed.
+            evaluation, found = max(
+                reversed(problems.items()), key=lambda pair: isinstance(pair[1], Doubt)
+            )
+            if isinstance(found, dict):
+                found = Finding(
+                    found, line or evaluation.line, None if line else evaluation.folds[0].event
+                )
+            self._audit.charge(found)
+        return self
+
+
+class Report:
+    """A number that a program reports, in `name` or `name[key]`."""
+
+    def __init__(self, audit: Audit, name: str, key: Any, metric: Metric) -> None:
+        self._audit, self._name, self._key, self._metric = audit, name, key, metric
+        self.label = name if key is None else f"{name}[{key!r}]"
+        self.line = audit.line_of(name)
+        self.matcher = audit.matcher(audit.first, metric)
+        value = self._read(audit.first)
+        if value is None:
+            audit.fail(findings.not_a_number(self.label, self.line))
+        if audit.is_literal(name):
+            audit.fail(findings.typed_in(self.label, self.line))
+        self.value = value
+
+    def _read(self, run: Observed) -> float | None:
+        value = run.get(self._name)
+        return mean_of(value if self._key is None else (as_mapping(value) or {}).get(self._key))
+
+    def explanations(self, among: Iterable[Evaluation] | None = None) -> list[Explanation]:
+        return self.matcher.explain(self.value, self._name, among)
+
+    def follows_the_data(self) -> None:
+        def is_explained(run: Observed) -> bool:
+            return bool(self._audit.matcher(run, self._metric).every(self.value))
+
+        verdict = typed.is_typed_in(self._audit, self._name, self._read, is_explained)
+        if verdict is not False:
+            unclear = findings.untraced(self.label)
+            self._audit.charge(findings.typed_in(self.label, self.line) if verdict else unclear)
+
+    def unexplained(self, is_metric_given: bool) -> Result:
+        """A number that was made from scores which we know is wrong. Any other is beyond us."""
+        first = self._audit.first
+        if typed.is_typed_in(self._audit, self._name, self._read, lambda _: False):
+            return findings.typed_in(self.label, self.line)
+        sources = self.matcher.sources(self._name)
+        was_told = any(
+            (isinstance(each, Validation) and any(fold.scores for fold in each.folds))
+            or (isinstance(each, Comparison | Prediction) and each.score is not None)
+            for each in sources
+        )
+        known = [
+            fold
+            for each in first.evaluations.every
+            if each.events & sources
+            for fold in (each.pooled or each.folds[0],)
+        ]
+        is_checkable = is_metric_given and any(self.matcher.worked_out(fold) for fold in known)
+        if not first.trace.is_complete or not (was_told or is_checkable):
+            return findings.untraced(self.label)
+        message = say(
+            "`{name}` is not the `{metric}` of any evaluation in your program. Measure that "
+            "metric, and report it unchanged.",
+            name=self.label,
+            metric=self.matcher.name,
+        )
+        return Finding(message, self.line)
+
+    def exactly(self, rows_problem: Callable[[Evaluation], Problem], line: int | None) -> Score:
+        """It is the wanted metric of an evaluation that has no such problem. It may be rounded."""
+        found = self.explanations()
+        if not found:
+            self._audit.charge(self.unexplained(is_metric_given=True))
+        score = Score(
+            self._audit, self.label, self.value, [*{each.evaluation: 0 for each in found}]
+        )
+        score.require(rows_problem, line)
+        slips = {
+            each.evaluation: None
+            if each.is_wanted and each.slip == "rounded"
+            else reporting.slip(each, self.label, self.matcher.name)
+            for each in sorted(found, key=lambda each: each.is_wanted)
+        }
+        return score.require(slips.get, self.line)

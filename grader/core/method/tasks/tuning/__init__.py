@@ -1,0 +1,1 @@
+"""A setting is chosen by cross-validation, refitted and tested once, against a reference."""
