@@ -66,20 +66,34 @@ _INDEX_SHA256 = {
 }
 # Pyodide lists six more, which pytest stopped using long ago.
 _PYTEST_DEPENDS = ("iniconfig", "packaging", "pluggy", "pygments")
-_SEABORN = PinnedWheel(
-    "seaborn", "0.13.2", "636f8336facf092165e27924f223d3c62ca560b1f2bb5dff7ab7fad265361987"
-)
 
 
-def _from_index(wheel: PinnedWheel) -> Package:
+def _from_index(wheel: PinnedWheel, *depends: str, module: str = "") -> Package:
     name = canonicalize_name(wheel.name)
-    module = name.replace("-", "_")
+    stem = name.replace("-", "_")
     file = PinnedFile(
-        f"{module}-{wheel.version}-py3-none-any.whl",
+        f"{stem}-{wheel.version}-py3-none-any.whl",
         index_sha256=wheel.sha256,
         requirement=f"{name}=={wheel.version}",
     )
-    return Package(name, file, imports=(module,))
+    return Package(name, file, (module or stem,), depends)
+
+
+_SEABORN = PinnedWheel(
+    "seaborn", "0.13.2", "636f8336facf092165e27924f223d3c62ca560b1f2bb5dff7ab7fad265361987"
+)
+_IMBALANCED_LEARN = PinnedWheel(
+    "imbalanced-learn", "0.14.2", "f9b81c47231aa1e3a71a1e4b3cc85b42e3b14f85e3a36922f3323c4da23605ef"
+)
+_SKLEARN_COMPAT = PinnedWheel(
+    "sklearn-compat", "0.1.6", "b555db6c09d21eb50ee4a767dc08478a865f33f0e42b3ff8fc33f33c616bd7c1"
+)
+# Pure-Python packages that Pyodide's release lacks, and that a lab gets by importing them.
+_ADDED = (
+    _from_index(_SEABORN, "matplotlib", "pandas"),
+    _from_index(_IMBALANCED_LEARN, "scikit-learn", "sklearn-compat", module="imblearn"),
+    _from_index(_SKLEARN_COMPAT, "scikit-learn"),
+)
 
 
 @functools.cache
@@ -96,15 +110,15 @@ def _release() -> dict[str, Package]:
             file = replace(file, index_sha256=_INDEX_SHA256[name], requirement=requirement)
         depends = _PYTEST_DEPENDS if name == "pytest" else tuple(entry["depends"])
         packages[name] = Package(name, file, tuple(entry["imports"]), depends)
-    packages["seaborn"] = replace(_from_index(_SEABORN), depends=("matplotlib", "pandas"))
-    return packages
+    return packages | {package.name: package for package in _ADDED}
 
 
 def _known(environment: Environment) -> dict[str, Package]:
-    """Packages by distribution name and by import name."""
-    packages = [*_release().values(), *map(_from_index, sorted(environment.wheels))]
-    by_import = {module: package for package in packages for module in package.imports}
-    return by_import | {package.name: package for package in packages}
+    """Packages by distribution name and by import name. A lab's own version replaces ours."""
+    packages = dict(_release())
+    for own in map(_from_index, sorted(environment.wheels)):
+        packages[own.name] = replace(packages.get(own.name, own), file=own.file)
+    return {module: each for each in packages.values() for module in each.imports} | packages
 
 
 def _closure(names: Iterable[str], known: dict[str, Package]) -> list[Package]:

@@ -28,6 +28,7 @@ from grader.core.protocol import CheckFile
 from grader.core.verdicts import Broken
 
 _PLUGINS = {*essential_plugins, "python", "capture", "monkeypatch", "recwarn"}
+_MARKS = {"hidden", "points", "after", "parametrize", "usefixtures"}
 _ROOT = Path("/")
 
 
@@ -67,11 +68,12 @@ class _ChecksFile(pytest.Module):
 @cache
 def _session() -> pytest.Session:
     arguments = [f"-pno:{name}" for name in default_plugins if name not in _PLUGINS]
-    arguments += ["--disable-plugin-autoload", "--noconftest", "--capture=no", "--strict-markers"]
+    arguments += ["--disable-plugin-autoload", "--noconftest", "--capture=no"]
     config = _prepareconfig([*arguments, "-c", os.devnull, f"--rootdir={_ROOT}"], [_Fixtures()])
-    for mark in ("hidden", "points", "after", "skip"):  # pytest marks an empty parametrize "skip".
-        config.addinivalue_line("markers", mark)
     config._do_configure()
+    # There is one `pytest.mark` in an interpreter, and libraries that a program imports use it too.
+    # So it must not consult our configuration: `_compare` refuses the checks' own unknown marks.
+    pytest.mark._config = None
     session = pytest.Session.from_config(config)
     session._setupstate = SetupState()
     session._fixturemanager = FixtureManager(session)
@@ -145,6 +147,8 @@ def _compare(case: pytest.Function, check: PlannedCheck) -> None:
     after = {name for mark in case.iter_markers("after") for name in mark.args}
     if "skip" in marks:
         raise Broken(f"{check.id} would be skipped, or has no cases.")
+    if unknown := sorted(marks.keys() - _MARKS):
+        raise Broken(f"{check.id} has the mark {unknown[0]}. Use {', '.join(sorted(_MARKS))}.")
     if (
         marks.get("points", (1,)) != (check.points,)
         or ("hidden" in marks and check.level == "visible")
