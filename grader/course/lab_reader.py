@@ -10,6 +10,7 @@ from pathlib import Path
 from grader.core.checker.plan import PlanError, PlannedCheck, plan
 from grader.core.protocol import CheckFile
 from grader.core.protocol.environment import Environment
+from grader.course.answers import read_answer
 from grader.course.files.folders import files_under, portable, translations
 from grader.course.files.problems import Problem, choose_from
 from grader.course.files.settings import LabSettings, TranslationSettings, read_document
@@ -17,7 +18,7 @@ from grader.course.files.source import Source, read_source
 from grader.course.lesson.reader import ParsedLesson, read_lesson
 from grader.course.lesson.render import Renderer
 from grader.course.lesson.translation import Translation
-from grader.course.model import Example, Lab, Lesson, Mistake
+from grader.course.model import Answer, Example, Lab, Lesson
 from grader.course.notebooks.lab_notebook import LabSources, read_lab_notebook
 from grader.course.programs import imported_packages, parse_program
 from grader.course.starter import derive_starter, find_regions
@@ -35,7 +36,7 @@ class LabReader:
         # Three lists, because only `problems` stops grading. Any of them stops a build.
         self.problems: list[Problem] = []
         self.check_problems: list[Problem] = []
-        self.optional_problems: list[Problem] = []  # in translations and mistakes/
+        self.optional_problems: list[Problem] = []  # in translations, honest/ and mistakes/
         self.imports: set[str] = set()  # third-party modules of the solution and the checks
         self.packages: set[str] = set()  # those of the starter, the examples and the settings
 
@@ -46,9 +47,11 @@ class LabReader:
         checks = self._checks(private)
         planned = self._plan(checks)
         check_ids = [check.id for check in planned] if planned else None
-        mistakes = tuple(self._mistakes(check_ids))
         sources = self._sources()
         starter = self._starter(sources.solution) if sources.solution.text else ""
+        sound_solution = sources.solution.text if starter else ""
+        honest = tuple(self._honest(sound_solution))
+        mistakes = tuple(self._mistakes(sound_solution, check_ids))
         if not sources.lesson.text:
             return None
 
@@ -97,6 +100,7 @@ class LabReader:
             private_files={
                 name: path.read_bytes() for name, path in private.items() if path.suffix != ".py"
             },
+            honest=honest,
             mistakes=mistakes,
             checks_error="\n".join(f"{p.place}: {p.problem}" for p in self.check_problems),
         )
@@ -171,10 +175,20 @@ class LabReader:
             self.imports.update(name for name, _ in imported_packages(ast.parse(file["source"])))
         return planned
 
-    def _mistakes(self, check_ids: list[str] | None) -> Iterator[Mistake]:
-        for name, path in files_under(self.folder, "mistakes", self.optional_problems).items():
-            if path.suffix != ".py" or not (source := read_source(path, self.optional_problems)):
-                continue
+    def _answers(self, folder: str, solution: str) -> Iterator[tuple[Answer, Source]]:
+        for name, path in files_under(self.folder, folder, self.optional_problems).items():
+            if path.suffix == ".py" and (source := read_source(path, self.optional_problems)):
+                yield read_answer(name, source, solution), source
+
+    def _honest(self, solution: str) -> Iterator[Answer]:
+        for answer, source in self._answers("honest", solution):
+            if _FAILS.match(source.text):
+                problem = "An answer in honest/ must pass every check."
+                source.report(1, problem, "Move the file to mistakes/, or remove this line.")
+            yield answer
+
+    def _mistakes(self, solution: str, check_ids: list[str] | None) -> Iterator[Answer]:
+        for answer, source in self._answers("mistakes", solution):
             found = _FAILS.match(source.text)
             fails = tuple(found[1].replace(",", " ").split()) if found else ()
             if not fails:
@@ -184,7 +198,7 @@ class LabReader:
                 if check_ids and check not in check_ids:
                     problem = f"There is no check named {check}."
                     source.report(1, problem, choose_from(check, check_ids))
-            yield Mistake(name, source.text, fails)
+            yield replace(answer, fails=fails)
 
     def _add_example_imports(self, lesson: Lesson) -> None:
         for block in (block for section in lesson.sections for block in section.blocks):

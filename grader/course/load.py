@@ -21,8 +21,8 @@ def load_lab(folder: Path, *, broken_checks_ok: bool = False, pin_wheels: bool =
     """Raises AuthoringError.
 
     Grading passes `broken_checks_ok`: checks that cannot be read then give an empty plan and a
-    `checks_error`, and faults in translations and mistakes/ are let through. Building passes
-    `pin_wheels`, which allows the lab's wheels.lock to be written.
+    `checks_error`, and faults in translations, honest/ and mistakes/ are let through. Building
+    passes `pin_wheels`, which allows the lab's wheels.lock to be written.
     """
     folder = _existing(folder)
     if not is_lab(folder):

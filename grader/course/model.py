@@ -124,12 +124,16 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Mistake:
-    """A wrong answer that the checks must catch."""
+class Answer:
+    """A file of honest/, which must earn full marks, or of mistakes/, which must be caught."""
 
     name: str  # path in the lab folder
-    code: str
-    fails: tuple[str, ...]  # check ids
+    code: str  # the whole program, even if the file holds only some regions
+    origins: tuple[int, ...]  # each line's number in the file, or minus its number in the solution
+    fails: tuple[str, ...] = ()  # ids of the checks that must catch a mistake
+
+    def origin(self, line: int | None) -> int | None:
+        return self.origins[min(line, len(self.origins)) - 1] if line else None
 
 
 @dataclass(frozen=True)
@@ -152,7 +156,8 @@ class Lab:
     solution: str
     solution_origins: tuple[tuple[int, int], ...]  # (cell, line) of each line, from a notebook
     private_files: Mapping[str, bytes]  # "private/holdout.csv" -> content
-    mistakes: tuple[Mistake, ...]
+    honest: tuple[Answer, ...]
+    mistakes: tuple[Answer, ...]
     checks_error: str  # why `plan` is empty; only after `load_lab(..., broken_checks_ok=True)`
 
     @property
@@ -163,8 +168,15 @@ class Lab:
     def title(self) -> str:
         return self.lesson.title
 
-    def locate(self, line: int | None) -> tuple[Path, int | None, int | None]:
-        """The file, cell and line in which the author wrote a line of `solution`."""
+    def locate(
+        self, line: int | None, answer: Answer | None = None
+    ) -> tuple[Path, int | None, int | None]:
+        """The file, cell and line in which the author wrote a line of `answer` or `solution`."""
+        if answer:
+            line = answer.origin(line)
+            if line is None or line > 0:
+                return self.folder / answer.name, None, line
+            line = -line
         if not self.solution_origins:
             return self.folder / "solution.py", None, line
         cell, line = self.solution_origins[line - 1] if line else (None, None)

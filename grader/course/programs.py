@@ -36,6 +36,22 @@ def imported_packages(tree: ast.AST) -> Iterator[tuple[str, int]]:
         yield from ((root, node.lineno) for root in roots if root not in _PROVIDED)
 
 
+def bound_names(tree: ast.AST, lines: range) -> set[str]:
+    """What these lines assign, fill or define, and the functions of which they are a part."""
+    names = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.FunctionDef() | ast.ClassDef():
+                if node.lineno < lines.stop and (node.end_lineno or 0) >= lines.start:
+                    names.add(node.name)
+            case (
+                ast.Name(id=name, ctx=ast.Store())
+                | ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+            ) if node.lineno in lines:
+                names.add(name)
+    return names
+
+
 def _survives_import_error(node: ast.AST) -> bool:
     """As in `try: import tqdm`, where the package is optional."""
     caught = (handler.type for handler in node.handlers) if isinstance(node, ast.Try) else ()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from grader.core.protocol import Report, RunRequest
 from grader.core.protocol.program import line_of, single_file
 from grader.course.files.problems import Problem
-from grader.course.model import Example, Lab, Mistake, encode_files
+from grader.course.model import Answer, Example, Lab, encode_files
 from grader.course.mutants import Mutant, mutants, other_tie_breaks
 from grader.publish.verify_solution import explain_failure, solution_problems
 from grader.publish.verify_translations import translation_problems
@@ -165,7 +165,7 @@ class _Trial:
             for mutant, more in found
         ]
 
-    def _uncaught(self, mistake: Mistake) -> Iterator[Problem]:
+    def _uncaught(self, mistake: Answer) -> Iterator[Problem]:
         report = self._check(mistake.code)
         file = self.lab.folder / mistake.name
         if report["status"] != "graded":

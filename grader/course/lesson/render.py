@@ -26,6 +26,7 @@ from grader.files import sha256
 
 IMAGE_TYPES = {f".{kind}": kind for kind in ("png", "jpeg", "gif", "webp", "avif")}
 IMAGE_TYPES |= {".jpg": "jpeg", ".svg": "svg+xml"}
+_UNPUBLISHED = ("private/", "honest/", "mistakes/")
 MAX_IMAGE_BYTES = 20_000_000
 COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
@@ -165,7 +166,7 @@ class Renderer:
             problem = "is not a file of this lab, and pages load nothing from elsewhere"
         elif not path.is_relative_to(folder):
             problem = "is outside the lab's folder"
-        elif path.relative_to(folder).as_posix().lower().startswith(("private/", "mistakes/")):
+        elif path.relative_to(folder).as_posix().lower().startswith(_UNPUBLISHED):
             problem = "is in a folder that is never published"
         elif not path.is_file():
             problem = "is missing"

@@ -19,7 +19,7 @@ from grader.runtime.sources import gather
 
 SCRIPTS = Path(__file__).parent / "scripts"
 
-_FOLDERS = ("data", "private", "mistakes", "locales")
+_FOLDERS = ("data", "private", "honest", "mistakes", "locales")
 _COMPRESSED = (".whl", ".zip")
 
 
