@@ -94,6 +94,8 @@ _ADDED = (
     _from_index(_IMBALANCED_LEARN, "scikit-learn", "sklearn-compat", module="imblearn"),
     _from_index(_SKLEARN_COMPAT, "scikit-learn"),
 )
+# Importing these looks for thread pools, which leaves JavaScript objects that no snapshot can hold.
+_NOT_PRELOADED = (_IMBALANCED_LEARN.name, _SKLEARN_COMPAT.name)
 
 
 @functools.cache
@@ -137,7 +139,8 @@ def _closure(names: Iterable[str], known: dict[str, Package]) -> list[Package]:
 
 def preloaded_packages(environment: Environment) -> list[Package]:
     known = _known(environment)
-    return _closure({"pytest", *(environment.imports & known.keys())}, known)
+    wanted = _closure({"pytest", *(environment.imports & known.keys())}, known)
+    return [package for package in wanted if package.name not in _NOT_PRELOADED]
 
 
 def shipped_packages(environment: Environment) -> list[Package]:

@@ -2,7 +2,7 @@
 
 from grader.core.protocol.environment import Environment, PinnedWheel
 from grader.course.load import load_lab
-from grader.runtime.catalog import preloaded_packages, shipped_packages
+from grader.runtime.catalog import shipped_packages
 from tests.course.labs import CHECKS, SOLUTION, write_lab
 
 SMOTE = """\
@@ -43,6 +43,5 @@ def test_a_program_may_use_any_mark(tmp_path, sandbox):
 def test_a_labs_own_version_replaces_the_pinned_one():
     own = PinnedWheel("imbalanced-learn", "0.14.0", "0" * 64)
     environment = Environment(wheels=frozenset({own}), imports=frozenset({"imblearn"}))
-    for packages in (shipped_packages(environment), preloaded_packages(environment)):
-        files = [each.file.name for each in packages if "imblearn" in each.imports]
-        assert files == ["imbalanced_learn-0.14.0-py3-none-any.whl"]
+    files = [each.file.name for each in shipped_packages(environment) if "imblearn" in each.imports]
+    assert files == ["imbalanced_learn-0.14.0-py3-none-any.whl"]
