@@ -18,7 +18,7 @@ added = model[0].sampling_strategy_[1]
 """
 SMOTE_CHECKS = """\
 def test_balanced(student):
-    assert student.added == 160
+    assert student.added == sum(student.y == 0) - sum(student.y == 1) > 100
     assert student.model.score(student.X, student.y) > 0.8
 """
 
