@@ -154,16 +154,16 @@ export interface Span {
   label?: Message;
 }
 
-export interface LocatedStep {
+export interface Step {
   label: Message;
   location: Location | null;
   spans: Span[];
   fault: Message | null;
 }
 
-export interface LocatedPicture {
+export interface Picture {
   bar: Span[];
-  steps: LocatedStep[];
+  steps: Step[];
   notes: Message[];
 }
 
@@ -174,7 +174,7 @@ export interface Report {
   checks: CheckResult[];
   error: ProgramError | null;
   output: Output[];
-  picture: LocatedPicture | null;
+  picture: Picture | null;
   review: Message[];
   draw_problem: string | null;
   detail: string;

@@ -38,7 +38,8 @@ def test_a_report_locates_errors_verdicts_and_steps(check_in_both):
         def test_unset(student): student.late
         def test_call(student): student.area(None)
         def test_line(grading):
-            step = {"label": say("Fit"), "line": 5, "spans": [], "fault": None}
+            location = grading.listing.locate(5)
+            step = {"label": say("Fit"), "location": location, "spans": [], "fault": None}
             grading.picture = {"bar": [], "steps": [step], "notes": []}
             raise Fail("Not this.", line=4)
     """

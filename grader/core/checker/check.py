@@ -23,16 +23,7 @@ from grader.core.learner import service
 from grader.core.learner.console import Console, TextStream
 from grader.core.learner.execution import quiet_platform_warnings
 from grader.core.learner.global_state import Workspace, decoded
-from grader.core.learner.listing import Listing
-from grader.core.protocol import (
-    CheckRequest,
-    CheckResult,
-    Host,
-    LocatedPicture,
-    LocatedStep,
-    Picture,
-    Report,
-)
+from grader.core.protocol import CheckRequest, CheckResult, Host, Report
 from grader.core.protocol.messages import english, say
 from grader.core.verdicts import Broken, Verdict
 
@@ -63,19 +54,6 @@ def _detail(error: BaseException, request: CheckRequest) -> str:
     if isinstance(error, KeyboardInterrupt):
         cause = "The check's own code ran past the time limit."
     return f"{judging.place(error, {file['name'] for file in request['checks']})}: {cause}"[:2000]
-
-
-def _located(picture: Picture, listing: Listing) -> LocatedPicture:
-    steps = [
-        LocatedStep(
-            label=step["label"],
-            location=listing.locate(step["line"]),
-            spans=step["spans"],
-            fault=step["fault"],
-        )
-        for step in picture["steps"]
-    ]
-    return {"bar": picture["bar"], "steps": steps, "notes": picture["notes"]}
 
 
 class _CheckSession:
@@ -117,7 +95,7 @@ class _CheckSession:
             "checks": results,
             "error": grading.first.reported_error,
             "output": grading.first.outputs,
-            "picture": _located(grading.picture, grading.listing) if grading.picture else None,
+            "picture": grading.picture,
             "review": list({english(note): note for note in grading.review}.values()),
             "draw_problem": grading.draw_problem,
             "detail": "\n".join(self._details),

@@ -139,7 +139,7 @@ class Run:
 
     def scope(self) -> dict[str, Any]:
         """Globals for `exec`, in which a name that the code does not set is the program's."""
-        return _Scope(self)
+        return _ProgramGlobals(self)
 
     def why_unset(self, name: str, defined: bool) -> Verdict:
         """The verdict for a name with no value: the program's error if that is the cause."""
@@ -312,7 +312,7 @@ def _overwrite(target: Any, content: Any) -> None:
         target._update_inplace(content)
 
 
-class _Scope(dict[str, Any]):
+class _ProgramGlobals(dict[str, Any]):
     def __init__(self, run: Run) -> None:
         super().__init__()
         self._run = run

@@ -24,7 +24,7 @@ class _Loop(asyncio.BaseEventLoop):
         pass
 
 
-def complete(coroutine: Coroutine[Any, Any, Any], **_: object) -> Any:
+def run_to_end(coroutine: Coroutine[Any, Any, Any], **_: object) -> Any:
     outer = asyncio._get_running_loop()
     if isinstance(outer, _Loop):
         coroutine.close()

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from traceback import walk_stack
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -23,7 +24,7 @@ from grader.core.learner.failures import (
     text_of,
     time_limited,
 )
-from grader.core.learner.global_state import Patches, Workspace, stack
+from grader.core.learner.global_state import Patches, Workspace
 from grader.core.learner.keyboard import KeepsAsking, Keyboard, NeedsInput
 from grader.core.learner.listing import Listing
 from grader.core.learner.magics import HOOKS
@@ -124,7 +125,7 @@ class Execution:
         patches = workspace.patches
         workspace.adapters += [
             ("sys", lambda _: self._adapt_python()),
-            ("asyncio", lambda module: patches.set(module, "run", awaiting.complete)),
+            ("asyncio", lambda module: patches.set(module, "run", awaiting.run_to_end)),
             ("matplotlib", lambda module: patches.set(module, "use", lambda *_, **__: None)),
             ("matplotlib.pyplot", lambda module: self.screen.adapt_pyplot(module, patches)),
         ]
@@ -214,7 +215,7 @@ class Execution:
             raise compiled.code.with_traceback(None)
         value = eval(compiled.code, self.namespace)
         if compiled.code.co_flags & inspect.CO_COROUTINE:
-            value = awaiting.complete(value)
+            value = awaiting.run_to_end(value)
         if not is_silent(value):
             self.screen.show_result(value)
 
@@ -281,7 +282,7 @@ class Execution:
             for name, value in values.items():
                 self._workspace.patches.set(module, name, value)
         # The program gets the same depth in every host, however deep the host's own stack is.
-        sys.setrecursionlimit(_RECURSION_DEPTH + sum(1 for _ in stack()))
+        sys.setrecursionlimit(_RECURSION_DEPTH + len(list(walk_stack(sys._getframe()))))
         quiet_platform_warnings()
 
 

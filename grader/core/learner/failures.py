@@ -1,12 +1,12 @@
 """An exception as a learner sees it: their own lines, and what it means."""
 
 import re
+import sys
 from collections.abc import Callable
 from itertools import groupby
-from traceback import walk_tb
+from traceback import walk_stack, walk_tb
 from typing import TypeVar
 
-from grader.core.learner.global_state import stack
 from grader.core.learner.listing import Listing
 from grader.core.learner.source import FILENAME
 from grader.core.learner.tutor import explain
@@ -40,7 +40,8 @@ def time_limited(host: Host, seconds: float, work: Callable[[], T]) -> T:
 
 
 def current_line() -> int | None:
-    return next((each.f_lineno for each in stack() if each.f_code.co_filename == FILENAME), None)
+    frames = walk_stack(sys._getframe())
+    return next((line for frame, line in frames if frame.f_code.co_filename == FILENAME), None)
 
 
 def describe(error: BaseException, listing: Listing, fallback_line: int | None) -> ProgramError:

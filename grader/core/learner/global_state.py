@@ -11,7 +11,8 @@ from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from itertools import count, takewhile
 from pathlib import Path
-from types import FrameType, ModuleType
+from traceback import walk_stack
+from types import ModuleType
 from typing import Any, ClassVar
 
 from grader.core.learner.global_settings import SETTINGS, Setting
@@ -157,15 +158,9 @@ def decoded(files: Mapping[str, str]) -> dict[str, bytes]:
     return {path: base64.b64decode(content) for path, content in files.items()}
 
 
-def stack() -> Iterator[FrameType]:
-    frame: FrameType | None = sys._getframe(1)
-    while frame:
-        yield frame
-        frame = frame.f_back
-
-
 def _importing() -> bool:
-    return any(frame.f_code.co_name == "_find_and_load" for frame in stack())
+    frames = walk_stack(sys._getframe())
+    return any(frame.f_code.co_name == "_find_and_load" for frame, _ in frames)
 
 
 def _loaded_settings() -> list[tuple[Setting, ModuleType]]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from grader.core.learner.listing import Listing
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.partitions import Partition
@@ -91,6 +92,7 @@ def lay_out(
     partitions: Sequence[Partition],
     findings: Sequence[Finding],
     notes: list[Message],
+    listing: Listing,
 ) -> Picture | None:
     has_rows = any(len(each.training) + len(each.sealed) for each in partitions)
     if not has_rows or not (run.trace.fits or run.trace.validations or findings):
@@ -106,7 +108,8 @@ def lay_out(
             say("Further steps are not shown ({count}).", count=len(rows) - len(shown)),
         ]
     steps = [
-        Step(label=row.label, line=row.line, spans=row.spans, fault=row.fault) for row in shown
+        Step(label=row.label, location=listing.locate(row.line), spans=row.spans, fault=row.fault)
+        for row in shown
     ]
     return {"bar": bar.spans, "steps": steps, "notes": notes}
 

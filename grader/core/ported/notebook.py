@@ -18,7 +18,7 @@ from grader.core.checker.judging import WRONG_RESULT
 from grader.core.checker.student import Run
 from grader.core.learner.stand_ins import testing_modules
 from grader.core.ported import learner_side, results
-from grader.core.ported.places import lay_out
+from grader.core.ported.places import place_tests
 from grader.core.ported.scope import Scope, names_in
 from grader.core.verdicts import Broken, Fail, LearnerError, Verdict
 
@@ -98,14 +98,14 @@ class Notebook(Observer):
     def instrument(self, grading: Grading) -> Instrument:
         public = [test for test in self._tests if not test.private and self.tool == "nbgrader"]
         copies = {test.place: test.code for test in public}
-        layout = lay_out(grading.lines, self.places, copies, self._read_only)
-        grading.lines, grading.code = layout.lines, "\n".join(layout.lines)
+        placed = place_tests(grading.lines, self.places, copies, self._read_only)
+        grading.lines, grading.code = placed.lines, "\n".join(placed.lines)
         # If a test's mark was deleted, it runs last (Otter) or just before the next (nbgrader).
         self.cells_before: dict[str, int] = {}
         cells = len(grading.cells)
         for place in reversed(self.places):
             cells = cells if self.tool == "nbgrader" else len(grading.cells)
-            cells = self.cells_before[place] = layout.cells_before.get(place, cells)
+            cells = self.cells_before[place] = placed.cells_before.get(place, cells)
         learner_side.find_modules()
         return _PREPARED
 

@@ -17,17 +17,17 @@ _PLACE = re.compile(rf"""{TEST} (.+)|\w+\.check\(\s*["'](?:.*/)?(.+?)(?:\.py)?["
 
 
 @dataclass(frozen=True)
-class Layout:
+class PlacedTests:
     lines: list[str]  # as many as the learner's, so that their line numbers hold
     cells_before: dict[str, int]  # for each place that was found
 
 
-def lay_out(
+def place_tests(
     program: list[str],
     places: Collection[str],
     copies: Mapping[str, str],
     read_only: Mapping[str, str],
-) -> Layout:
+) -> PlacedTests:
     """`copies` holds the code that learners were given for a place. The last mark of one wins."""
     lines = list(program)
     cells = cell_ranges(lines)
@@ -55,7 +55,7 @@ def lay_out(
             found[name], end = by_text[code.strip()].pop()
             _replace(lines, found[name], end, "# %%")
     starts = cell_starts(lines)
-    return Layout(lines, {name: bisect_left(starts, line) for name, line in found.items()})
+    return PlacedTests(lines, {name: bisect_left(starts, line) for name, line in found.items()})
 
 
 def _marked_places(

@@ -124,7 +124,7 @@ class Span(TypedDict):
 
 class Step(TypedDict):
     label: Message
-    line: int | None  # in the entry file
+    location: Location | None
     spans: list[Span]
     fault: Message | None
 
@@ -137,21 +137,6 @@ class Picture(TypedDict):
     notes: list[Message]  # such as the honest figure beside an inflated one
 
 
-class LocatedStep(TypedDict):
-    label: Message
-    location: Location | None
-    spans: list[Span]
-    fault: Message | None
-
-
-class LocatedPicture(TypedDict):
-    """A Picture as it is reported, ready to draw."""
-
-    bar: list[Span]
-    steps: list[LocatedStep]
-    notes: list[Message]
-
-
 class Report(TypedDict):
     status: Literal["graded", "grader_error"]
     score: float | None  # None unless graded
@@ -159,7 +144,7 @@ class Report(TypedDict):
     checks: list[CheckResult]
     error: ProgramError | None
     output: list[Output]
-    picture: LocatedPicture | None
+    picture: Picture | None
     review: list[Message]  # unclear evidence, for staff
     draw_problem: str | None  # why this draw would not suit the program as a reference
     detail: str  # the cause of a grader error, for staff

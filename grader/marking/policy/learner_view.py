@@ -6,7 +6,7 @@ but its points in a sum, and nothing of the draw, a grader error's cause or what
 
 from dataclasses import dataclass
 
-from grader.core.protocol import CheckResult, LocatedPicture
+from grader.core.protocol import CheckResult, Picture
 from grader.marking.policy.grades import Graded, check_mark
 from grader.marking.policy.marks import Mark
 from grader.marking.policy.scheme import Scheme
@@ -63,7 +63,7 @@ def learner_view(scheme: Scheme, result: Graded | None, *, released: bool) -> Le
     )
 
 
-def learner_picture(picture: LocatedPicture, checks: list[CheckResult]) -> LocatedPicture:
+def learner_picture(picture: Picture, checks: list[CheckResult]) -> Picture:
     """Without the faults that only a private check found, and the notes that may go with them."""
     public = [check["advice"] for check in checks if check["level"] != "private"]
     secret = [c["advice"] for c in checks if c["advice"] and c["advice"] not in public]

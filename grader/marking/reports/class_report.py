@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from markupsafe import Markup, escape
 
-from grader.core.protocol import LocatedPicture
+from grader.core.protocol import Picture
 from grader.core.protocol.program import Location, line_of
 from grader.marking.intake.person import Person
 from grader.marking.intake.tree import Skipped
@@ -36,7 +36,7 @@ class Mistake:
     title: str
     count: int = 0
     examples: list[Example] = field(default_factory=list)
-    picture: LocatedPicture | None = None  # of the first example
+    picture: Picture | None = None  # of the first example
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ class ClassReport:
         self._files_seen: set[str] = set()
 
     def add(
-        self, result: Graded, code: str | None, picture: LocatedPicture | None, source: str = ""
+        self, result: Graded, code: str | None, picture: Picture | None, source: str = ""
     ) -> None:
         """Students with the same `source` handed in as a group, and are not compared."""
         student, grade = result["student"], result["grade"]
@@ -129,7 +129,7 @@ class ClassReport:
             overrides=self._overrides,
         )
 
-    def _add_checks(self, result: Graded, code: str, picture: LocatedPicture | None) -> None:
+    def _add_checks(self, result: Graded, code: str, picture: Picture | None) -> None:
         student, error = result["student"], result["error"]
         if error:
             text = escape(f"{error['kind']}: {error['text']}"[:500])
@@ -156,7 +156,7 @@ class ClassReport:
         key: tuple[str, str],
         title: str,
         example: Example,
-        picture: LocatedPicture | None = None,
+        picture: Picture | None = None,
     ) -> None:
         mistake = self._mistakes.setdefault(key, Mistake(title, picture=picture))
         mistake.count += 1

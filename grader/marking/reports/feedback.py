@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from grader.core.protocol import LocatedPicture, Output
+from grader.core.protocol import Output, Picture
 from grader.marking.policy.grades import Graded
 from grader.marking.policy.learner_view import HELD, learner_picture, learner_view
 from grader.marking.policy.marks import DAYS_LATE, TOTAL
@@ -14,7 +14,7 @@ def feedback_page(
     scheme: Scheme,
     result: Graded,
     code: str | None,
-    picture: LocatedPicture | None,
+    picture: Picture | None,
     output: Sequence[Output],
     *,
     released: bool = True,

@@ -16,7 +16,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from grader.core.protocol import LocatedPicture, Output
+from grader.core.protocol import Output, Picture
 from grader.marking.policy.results import Result
 
 LEARNER, STAFF = "learner", "staff"
@@ -121,7 +121,7 @@ class StoredResult(Base):
     attempt_id: Mapped[int] = mapped_column(ForeignKey("attempts.id"), primary_key=True)
     result: Mapped[Result] = mapped_column(JSON)
     code: Mapped[str | None]
-    picture: Mapped[LocatedPicture | None] = mapped_column(JSON(none_as_null=True))
+    picture: Mapped[Picture | None] = mapped_column(JSON(none_as_null=True))
     output: Mapped[list[Output]] = mapped_column(JSON, deferred=True)
 
 

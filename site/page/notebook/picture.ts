@@ -1,5 +1,5 @@
 // Draws the learner's method. Staff reports use the same markup and `styles/picture.css`.
-import type { LocatedPicture, Span } from "../../host/protocol.ts";
+import type { Picture, Span } from "../../host/protocol.ts";
 import { type GoTo, lineButton } from "../python/output.ts";
 import { el, svg } from "../ui/dom.ts";
 import { messageText, t } from "../ui/text.ts";
@@ -15,7 +15,7 @@ function bar(spans: Span[]): SVGElement {
   );
 }
 
-export function drawPicture(picture: LocatedPicture, goTo: GoTo): HTMLElement {
+export function drawPicture(picture: Picture, goTo: GoTo): HTMLElement {
   const labelled = picture.bar.filter(({ label }) => label);
   const distinct = new Map(labelled.map((span) => [JSON.stringify(span.label), span]));
   return el(

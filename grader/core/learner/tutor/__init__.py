@@ -2,7 +2,7 @@
 
 from types import FrameType
 
-from grader.core.learner.tutor import names, syntax
+from grader.core.learner.tutor import not_found, syntax
 from grader.core.learner.tutor.libraries import LIBRARY_RULES
 from grader.core.learner.tutor.python import PYTHON_RULES
 from grader.core.learner.tutor.rules import Explanation, first_match
@@ -17,7 +17,7 @@ def explain(
             return syntax.explain(error, text, source)
         return (
             first_match(LIBRARY_RULES, error, text)
-            or names.explain(error, text, source, frame)
+            or not_found.explain(error, text, source, frame)
             or first_match(PYTHON_RULES, error, text)
         )
     except Exception:  # Inspecting the learner's objects can raise. Their error is still shown.

@@ -47,7 +47,7 @@ class Method(Observer):
     def finish(self, grading: Grading) -> None:
         _declared.clear()
         grading.picture = lay_out(
-            self.first, self.first.partitions, self.audit.charged, self.audit.notes
+            self.first, self.first.partitions, self.audit.charged, self.audit.notes, grading.listing
         )
 
     @property

@@ -10,7 +10,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from grader.core.protocol.wire.kinds import BUILDERS, NotPlain, take_apart
+from grader.core.protocol.wire.kinds import BUILDERS, take_apart
+from grader.core.protocol.wire.parts import NotPlain
 
 MAX_BYTES = 128 * 2**20
 MAX_TOKENS = 5_000_000

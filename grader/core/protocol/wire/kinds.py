@@ -12,8 +12,6 @@ from typing import Any
 from grader.core.protocol.wire import arrays, frames
 from grader.core.protocol.wire.parts import MAX_ITEMS, NotPlain, Parts, typed
 
-__all__ = ["BUILDERS", "NotPlain", "take_apart"]
-
 _MAX_BITS = 400_000
 _MAX_DIGITS = 10_000
 
