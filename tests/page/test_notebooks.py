@@ -1,6 +1,7 @@
 """The page reads an uploaded notebook as the grader reads a handed-in one."""
 
 import json
+import math
 
 import pytest
 from hypothesis import given, settings
@@ -83,6 +84,11 @@ SAMPLES = {
     "format 2": (
         {"worksheets": [{"cells": [{"cell_type": "code", "input": ["a = 1", "b = 2"]}]}]},
         "a = 1\nb = 2",
+        {},
+    ),
+    "NaN and Infinity in a saved output": (
+        notebook(code('x = "\\" + "NaN"') | {"outputs": [{"y": [math.nan, math.inf, -math.inf]}]}),
+        'x = "\\" + "NaN"',
         {},
     ),
     "parts of the wrong type": (

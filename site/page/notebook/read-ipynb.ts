@@ -11,9 +11,13 @@ type Cell = ReturnType<typeof readCell>;
 
 const words = (value: unknown) => asText(value).match(/\S+/g) ?? [];
 
+/** Python's JSON has NaN and Infinity, which a plot's saved output may hold. Strings are skipped. */
+const withoutNaN = (json: string) =>
+  json.replace(/("[^"\\]*(?:\\.[^"\\]*)*"?)|NaN|-?Infinity/g, (_, string) => string ?? "null");
+
 /** The code, and the lab and work that a hand-in carries. Undefined if the text is no notebook. */
 export function readNotebook(text: string) {
-  const notebook = asObject(parseJson(text));
+  const notebook = asObject(parseJson(text) ?? parseJson(withoutNaN(text)));
   const sheets = asList(notebook.worksheets ?? [notebook]).map(asObject); // formats 2 and 3
   if (!sheets.some(({ cells }) => Array.isArray(cells))) return undefined;
   const cells = sheets.flatMap((sheet) => asList(sheet.cells)).map(readCell);
