@@ -155,6 +155,17 @@ def test_a_held_grade_is_shown_as_open_until_staff_have_decided(device, tmp_path
         expect(lab.panel).not_to_contain_text("A person will look")
 
 
+def test_a_grade_that_a_private_check_holds_says_only_that_a_person_will_look(device, tmp_path):
+    holding = lab_that_can_hold(tmp_path, "private/even.py")
+    with Server(holding, tmp_path / "data", "--jobs", 1) as server:
+        lab = ServicePage(device, lab_of(server), server.learner())
+        lab.write(UNCLEAR)
+        lab.hand_in()
+        expect(lab.attempts.locator("summary")).to_contain_text("A person will look")
+        expect(lab.page.locator("#attempts > .notice")).to_contain_text("A person will look")
+        expect(lab.attempts).not_to_contain_text("The rows could not be traced.")
+
+
 def test_a_site_hosted_elsewhere_hands_in_only_if_it_is_listed(host, device, tmp_path):
     with Server(LAB, tmp_path / "data", "--allow-origin", f"{host.url}any/page.html") as server:
         learner = server.learner()
