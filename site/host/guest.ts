@@ -70,27 +70,27 @@ export class Guest {
   }
 }
 
-export interface Store {
+interface BlobReader {
   bytes(blob: string): Promise<ArrayBuffer>;
   module(blob: string): Promise<WebAssembly.Module>;
 }
 
-export async function loadAssets(manifest: Manifest, store: Store): Promise<BootAssets> {
-  const bytes = async (blob: string) => new Uint8Array(await store.bytes(blob));
+export async function loadAssets(manifest: Manifest, read: BlobReader): Promise<BootAssets> {
+  const bytes = async (blob: string) => new Uint8Array(await read.bytes(blob));
   const loadSnapshot = async (parts: NonNullable<Manifest["snapshot"]>) => {
     const [state, stubs, ...heap] = await Promise.all([
       bytes(parts.state),
-      store.module(parts.stubs),
-      ...parts.heap.map((blob) => store.bytes(blob)),
+      read.module(parts.stubs),
+      ...parts.heap.map((blob) => read.bytes(blob)),
     ]);
     return { state, stubs, heap };
   };
   const [core, snapshot, index, ...loaded] = await Promise.all([
-    store.module(manifest.core),
+    read.module(manifest.core),
     manifest.snapshot && loadSnapshot(manifest.snapshot),
     bytes(manifest.index),
     ...(manifest.first ?? []).map(async (blob) =>
-      [blob, await (isLibrary(blob) ? store.module(blob) : bytes(blob))] as const
+      [blob, await (isLibrary(blob) ? read.module(blob) : bytes(blob))] as const
     ),
   ]);
   return { core, snapshot, index, loaded: new Map(loaded) };

@@ -5,16 +5,10 @@ import { type BootAssets, decodeJson, encodeJson } from "./messages.ts";
 import type { Abort, CompleteReply, Output, Report, Request, RunReply } from "./protocol.ts";
 import { type Manifest, MAX_ABORTS } from "./protocol.ts";
 
-export type State =
+type State =
   | { phase: "loading"; loaded: number; total: number }
   | { phase: "ready" }
   | { phase: "failed"; detail: string };
-
-export interface Options {
-  manifest: URL;
-  worker: URL;
-  onState(state: State): void;
-}
 
 export class Stopped extends Error {}
 
@@ -25,6 +19,8 @@ interface Replies {
 }
 
 export class Interpreter {
+  state: State = { phase: "loading", loaded: 0, total: 0 };
+  onState = () => {};
   private assets?: BootAssets;
   private plain = false;
   private guest: Promise<Guest>;
@@ -32,7 +28,7 @@ export class Interpreter {
   private stopper = new AbortController();
   private onRetry?: () => void;
 
-  constructor(private readonly options: Options) {
+  constructor(private readonly manifest: URL, private readonly worker: URL) {
     this.guest = this.start();
   }
 
@@ -60,6 +56,11 @@ export class Interpreter {
 
   retry(): void {
     this.onRetry?.();
+  }
+
+  private setState(state: State): void {
+    this.state = state;
+    this.onState();
   }
 
   private async perform(
@@ -112,13 +113,13 @@ export class Interpreter {
     await this.recover(lastFault);
     for (;;) {
       // A blob worker inherits the page's Content-Security-Policy; one from a URL would have none.
-      const script = `import ${JSON.stringify(this.options.worker.href)};`;
+      const script = `import ${JSON.stringify(this.worker.href)};`;
       const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
       const guest = new Guest(new Worker(address, { type: "module" }));
       try {
         this.assets ??= await this.download();
-        await guest.boot(this.assets, { blobSource: new URL(".", this.options.manifest).href });
-        this.options.onState({ phase: "ready" });
+        await guest.boot(this.assets, { blobSource: new URL(".", this.manifest).href });
+        this.setState({ phase: "ready" });
         return guest;
       } catch (error) {
         guest.end();
@@ -137,9 +138,9 @@ export class Interpreter {
       this.plain = true;
       if (this.assets) this.assets.snapshot = null;
     } else if (error.fault === "download") {
-      this.options.onState({ phase: "failed", detail: error.message.split("\n")[0]! });
+      this.setState({ phase: "failed", detail: error.message.split("\n")[0]! });
       await new Promise<void>((resolve) => this.onRetry = resolve);
-      this.options.onState({ phase: "loading", loaded: 0, total: 1 });
+      this.setState({ phase: "loading", loaded: 0, total: 1 });
     }
   }
 
@@ -150,7 +151,7 @@ export class Interpreter {
       if (!response.ok) throw new Error(`${url.pathname}: HTTP ${response.status}`);
       return response;
     };
-    const manifest: Manifest = await (await get(this.options.manifest)).json();
+    const manifest: Manifest = await (await get(this.manifest)).json();
     if (this.plain) manifest.snapshot = null;
 
     const progress = { phase: "loading" as const, loaded: 0, total: manifest.downloadBytes ?? 1 };
@@ -158,11 +159,11 @@ export class Interpreter {
       const counter = new TransformStream<Uint8Array<ArrayBuffer>, BufferSource>({
         transform: (chunk, controller) => {
           progress.loaded += chunk.length;
-          if (!failure.signal.aborted) this.options.onState({ ...progress });
+          if (!failure.signal.aborted) this.setState({ ...progress });
           controller.enqueue(chunk);
         },
       });
-      const { body } = await get(new URL(`${blob}.bin`, this.options.manifest));
+      const { body } = await get(new URL(`${blob}.bin`, this.manifest));
       const inflated = body!.pipeThrough(counter).pipeThrough(new DecompressionStream("gzip"));
       return new Response(inflated, { headers: { "Content-Type": "application/wasm" } });
     };

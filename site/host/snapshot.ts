@@ -1,7 +1,6 @@
 // Restores a snapshot. No shared library is linked until one of its functions is called: until
 // then its slots in the function table hold stubs, made by `grader/runtime/stubs.py`.
 import type { EmscriptenModule, Exports, SharedObject, WasmFunction } from "./emscripten.ts";
-import type { SnapshotAssets } from "./messages.ts";
 
 export interface LibraryRecord {
   path: string;
@@ -52,7 +51,7 @@ export function restoreHeap(module: EmscriptenModule, state: SnapshotState, heap
 export function restoreLinker(
   module: EmscriptenModule,
   state: SnapshotState,
-  stubs: SnapshotAssets["stubs"],
+  stubs: WebAssembly.Module,
   compile: Compile,
   onFailure: (error: unknown) => never,
 ): void {

@@ -1,11 +1,11 @@
 // Puts a lab's page together.
+import type { Interpreter } from "../host/interpreter.ts";
 import { openExample } from "./lesson/examples.ts";
 import { setUpGoals } from "./lesson/goals-and-hints.ts";
 import { setUpQuiz, setUpWrittenAnswers } from "./lesson/questions.ts";
 import { setUpFileMenu, setUpHandInDownload } from "./notebook/file-actions.ts";
 import { setUpHistory, showSaveStatus } from "./notebook/save-status.ts";
 import { openWorkbench } from "./notebook/workbench.ts";
-import type { Boot } from "./python/boot.ts";
 import { Python } from "./python/python.ts";
 import { loadService } from "./service/load.ts";
 import { setUpExport } from "./storage/export.ts";
@@ -17,8 +17,8 @@ import { t } from "./ui/text.ts";
 
 const IDLE_MS = 1500;
 
-export function openLab(boot: Boot): void {
-  const python = new Python(boot);
+export function openLab(interpreter: Interpreter): void {
+  const python = new Python(interpreter);
   const store = new WorkStore(lab.slug);
   store.watch(lab.starter.repeat(2).padEnd(2000));
   const editor = openWorkbench(python, store);

@@ -26,6 +26,6 @@ const fetch = (url: URL) =>
 Object.assign(globalThis, { Worker: FailingWorker, fetch });
 
 const url = new URL("file:///manifest.json");
-await new Interpreter({ manifest: url, worker: url, onState() {} })
+await new Interpreter(url, url)
   .request({ kind: "complete", before: "" })
   .catch(() => console.log(JSON.stringify(attempts)));

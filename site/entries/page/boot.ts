@@ -1,20 +1,11 @@
 // The first script of a lab's page. It starts Python's download before the editor has arrived.
 import { Interpreter } from "../../host/interpreter.ts";
-import type { Boot } from "../../page/python/boot.ts";
 
 const { manifest, worker } = document.getElementById("boot")!.dataset;
-const boot: Boot = {
-  state: { phase: "loading", loaded: 0, total: 0 },
-  onState() {},
-  interpreter: new Interpreter({
-    manifest: new URL(manifest!, location.href),
-    worker: new URL(worker!, location.href),
-    onState(state) {
-      boot.state = state;
-      boot.onState();
-    },
-  }),
-};
+const interpreter = new Interpreter(
+  new URL(manifest!, location.href),
+  new URL(worker!, location.href),
+);
 
 const earlyClicks: HTMLElement[] = [];
 function noteClick(event: MouseEvent): void {
@@ -28,7 +19,7 @@ if (document.readyState === "loading") {
 }
 try {
   const { openLab } = await import("../../page/lab.ts");
-  openLab(boot);
+  openLab(interpreter);
   document.removeEventListener("click", noteClick);
   for (const button of earlyClicks) button.click();
 } catch (error) {

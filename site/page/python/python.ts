@@ -1,11 +1,10 @@
 // Requests to the interpreter, and the line that tells the learner what it is doing.
-import { Stopped } from "../../host/interpreter.ts";
-import type { CheckRequest, CompleteReply, Output, Report, RunReply } from "../../host/protocol.ts";
+import { type Interpreter, Stopped } from "../../host/interpreter.ts";
+import type { CheckRequest, Completion, Output, Report, RunReply } from "../../host/protocol.ts";
 import { DEFAULT_ENTRY } from "../../host/protocol.ts";
 import { byId, onClick } from "../ui/dom.ts";
 import { fetchFile, lab } from "../ui/page-data.ts";
 import { addTranslations, t } from "../ui/text.ts";
-import type { Boot } from "./boot.ts";
 
 const singleFile = (code: string) => ({ files: { [DEFAULT_ENTRY]: code }, entry: DEFAULT_ENTRY });
 
@@ -19,18 +18,16 @@ const COMPLETION_TIMEOUT_MS = 1500;
 
 /** Sends "change" when the interpreter's state or its work changes. */
 export class Python extends EventTarget {
-  readonly #boot: Boot;
   #jobs: { kind: "run" | "check" }[] = [];
   #stopped = Promise.withResolvers<never>();
   #checkRequest: Promise<CheckRequest>;
   #retryDownload?: () => void;
   #completing = false;
 
-  constructor(boot: Boot) {
+  constructor(private readonly interpreter: Interpreter) {
     super();
-    this.#boot = boot;
     this.#checkRequest = this.#downloadLab();
-    boot.onState = () => this.#show();
+    interpreter.onState = () => this.#show();
     this.#show();
     onClick("retry", () => {
       byId("run").focus();
@@ -40,7 +37,7 @@ export class Python extends EventTarget {
   }
 
   get ready(): boolean {
-    return this.#boot.state.phase === "ready";
+    return this.interpreter.state.phase === "ready";
   }
 
   get idle(): boolean {
@@ -48,22 +45,22 @@ export class Python extends EventTarget {
   }
 
   run(run: Run, onOutput: (output: Output) => void, onRestart: () => void): Promise<RunReply> {
-    const { code, seed, inputs } = run, { interpreter } = this.#boot;
+    const { code, seed, inputs } = run;
     return this.#perform("run", ({ files }) => {
       const request = { kind: "run", program: singleFile(code), files, seed, inputs } as const;
-      return interpreter.request(request, onOutput, onRestart);
+      return this.interpreter.request(request, onOutput, onRestart);
     });
   }
 
   check(code: string): Promise<Report> {
-    const program = singleFile(code), { interpreter } = this.#boot;
-    return this.#perform("check", (request) => interpreter.request({ ...request, program }));
+    const program = singleFile(code);
+    return this.#perform("check", (request) => this.interpreter.request({ ...request, program }));
   }
 
-  async complete(before: string): Promise<CompleteReply["options"]> {
+  async complete(before: string): Promise<Completion[]> {
     if (!this.idle || this.#completing) return [];
     this.#completing = true;
-    const options = this.#boot.interpreter.request({ kind: "complete", before })
+    const options = this.interpreter.request({ kind: "complete", before })
       .then((reply) => reply.options, () => [])
       .finally(() => this.#completing = false);
     const late = new Promise<[]>((resolve) => setTimeout(resolve, COMPLETION_TIMEOUT_MS, []));
@@ -75,7 +72,7 @@ export class Python extends EventTarget {
       this.#stopped.reject(new Stopped());
       this.#stopped = Promise.withResolvers();
     }
-    this.#boot.interpreter.stop();
+    this.interpreter.stop();
   }
 
   async #perform<T>(kind: "run" | "check", send: (request: CheckRequest) => Promise<T>) {
@@ -93,7 +90,7 @@ export class Python extends EventTarget {
   #retry(): void {
     this.#retryDownload?.();
     this.#retryDownload = undefined;
-    if (this.#boot.state.phase === "failed") this.#boot.interpreter.retry();
+    if (this.interpreter.state.phase === "failed") this.interpreter.retry();
     this.#show();
   }
 
@@ -118,7 +115,7 @@ export class Python extends EventTarget {
   }
 
   #show(): void {
-    const { state } = this.#boot;
+    const { state } = this.interpreter;
     const job = this.#jobs[0];
     const failed = state.phase === "failed" || this.#retryDownload !== undefined;
     let text = t("python_ready");

@@ -12,9 +12,7 @@ import {
 import { bracketMatching, syntaxTree } from "@codemirror/language";
 import { type Extension, Prec } from "@codemirror/state";
 import { type EditorView, keymap } from "@codemirror/view";
-import type { CompleteReply } from "../../host/protocol.ts";
-
-type Completion = CompleteReply["options"][number];
+import type { Completion } from "../../host/protocol.ts";
 
 const PROSE = ["Comment", "String", "FormatString"];
 

@@ -19,7 +19,7 @@ export function download(name: string, content: BlobPart): void {
   setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
-/** Ask for a text file. `use` may throw a Refusal, which the learner is shown. */
+/** Ask for a text file. `use` may throw an UnusableFile, which the learner is shown. */
 export function pickText(use: (name: string, text: string) => void): void {
   // No `accept`: phones grey out the types that they do not know, .ipynb among them.
   const input = el("input", { type: "file" });
