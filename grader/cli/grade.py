@@ -13,6 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 from rich.text import Text
 
+from grader.cli.options import add_worker_arguments
 from grader.course.load import load_lab
 from grader.errors import UserError
 from grader.marking.grade_class import grade_class
@@ -52,14 +53,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="of the lab's points, taken off for each day begun",
     )
     add("--draw", help="use this draw, from an earlier results.json, to reproduce a grade")
-
-
-def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("-j", "--jobs", type=_count, metavar="N", help="how many at once (default: all cores)")
-    add(
-        "--scheduler", metavar="ADDRESS", help="grade on this Dask cluster, and not on this machine"
-    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -178,12 +171,6 @@ def _summary(
 
 def _out_of(points: float | None, maximum: float) -> str:
     return "" if points is None else f"{number_text(points)} / {number_text(maximum)}"
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
-    return int(text)
 
 
 def _percent(text: str) -> float:

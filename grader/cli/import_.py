@@ -9,9 +9,9 @@ from grader.core.protocol.program import line_of
 from grader.course.files.folders import entries
 from grader.course.importers.lab import ImportedLab, import_notebook
 from grader.course.scaffold import require_empty
-from grader.errors import UserError
+from grader.errors import SandboxError, UserError
 from grader.publish.import_trial import write_and_try
-from grader.runtime.sandbox import Sandbox, SandboxError
+from grader.runtime.sandbox import Sandbox
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -29,6 +29,20 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-j", "--jobs", type=_count, metavar="N", help="how many at once (default: all cores)")
+    add(
+        "--scheduler", metavar="ADDRESS", help="grade on this Dask cluster, and not on this machine"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(text)
+
+
 def web_address(text: str) -> str:
     """The address of a site or of the server."""
     parts = urlsplit(text)

@@ -5,8 +5,12 @@ import signal
 from dataclasses import fields
 from urllib.parse import urlsplit
 
-from grader.cli.grade import add_worker_arguments
-from grader.cli.options import add_course_argument, add_data_arguments, web_address
+from grader.cli.options import (
+    add_course_argument,
+    add_data_arguments,
+    add_worker_arguments,
+    web_address,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from grader.server.service import Settings, serve
+    from grader.server.service import ServerOptions, serve
 
     def announce(address: str, has_staff: bool) -> None:
         print(f"Dashboard: {address}staff/")
@@ -36,10 +40,10 @@ def run(args: argparse.Namespace) -> int:
             print(f"To sign in there: foldlab admin add-staff NAME --data {args.data}")
         print(f"Serving at {address} (Ctrl+C to stop)", flush=True)
 
-    settings = Settings(**{field.name: getattr(args, field.name) for field in fields(Settings)})
+    given = {field.name: getattr(args, field.name) for field in fields(ServerOptions)}
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        serve(settings, announce)
+        serve(ServerOptions(**given), announce)
     except KeyboardInterrupt:
         print("Stopped. Hand-ins that wait will be graded at the next start.")
     return 0

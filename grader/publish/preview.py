@@ -17,11 +17,11 @@ import watchfiles
 
 from grader.course.files.folders import is_litter
 from grader.course.files.problems import AuthoringError
-from grader.errors import UserError
+from grader.errors import SandboxError, UserError
 from grader.files import ASSETS, cache_dir
 from grader.publish.verify_solution import build_course
 from grader.runtime.draws import SolutionFails
-from grader.runtime.sandbox import Sandbox, SandboxError
+from grader.runtime.sandbox import Sandbox
 
 _OWN_PATH = "/__foldlab/"
 

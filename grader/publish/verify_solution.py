@@ -10,8 +10,8 @@ from grader.course.files.problems import AuthoringError, Problem
 from grader.course.load import load_course
 from grader.course.model import Course, Lab
 from grader.publish.site.build import build_site
+from grader.runtime.catalog import UnknownPackage
 from grader.runtime.draws import PUBLIC, SolutionFails, pick_draw
-from grader.runtime.image import UnknownPackage
 from grader.runtime.sandbox import Sandbox
 
 

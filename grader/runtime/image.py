@@ -15,7 +15,6 @@ from grader.core.protocol.environment import Environment
 from grader.files import ASSETS, cache_dir, sha256
 from grader.runtime import catalog, layers, maker, sources, store
 from grader.runtime.catalog import Package, PinnedFile
-from grader.runtime.catalog import UnknownPackage as UnknownPackage
 from grader.runtime.layers import Layer
 from grader.runtime.loader import EDITS, edit_loader
 from grader.runtime.manifest import Manifest, Snapshot

@@ -6,7 +6,7 @@ import secrets
 import socket
 import subprocess
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 
 import psutil
@@ -39,13 +39,6 @@ class ProcessDied(Aborted):
 
 class RestoreFailed(Aborted):
     """The snapshot cannot be used here."""
-
-
-@dataclass
-class _Budget:
-    seconds: float
-    processor_start: float
-    clock_start: float
 
 
 class DenoProcess:
@@ -93,8 +86,8 @@ class DenoProcess:
 
     def perform(self, job: object, step_seconds: float) -> dict[str, Any]:
         at: str | None = None  # until the interpreters are up
-        step = self._budget(_START_SECONDS)
-        whole = self._budget(_START_SECONDS + _STEPS_IN_JOB * step_seconds)
+        step_is_overdue = self._start_limit(_START_SECONDS)
+        job_is_overdue = self._start_limit(_START_SECONDS + _STEPS_IN_JOB * step_seconds)
         try:
             self._socket.settimeout(_START_SECONDS)
             self._socket.sendall(store.as_json(job) + b"\n")
@@ -111,8 +104,8 @@ class DenoProcess:
                     at = message.get("at", at)
                     stepped |= "step" in message
                 if stepped:
-                    step = self._budget(step_seconds)
-                if self._is_spent(step) or self._is_spent(whole):
+                    step_is_overdue = self._start_limit(step_seconds)
+                if step_is_overdue() or job_is_overdue():
                     raise _failure(at, "time", "the time limit passed")
                 if self._usage.memory_info().rss > PROCESS_MEMORY_BYTES:
                     raise _failure(at, "memory", "the memory limit was passed")
@@ -136,15 +129,17 @@ class DenoProcess:
         times = self._usage.cpu_times()
         return times.user + times.system
 
-    def _budget(self, seconds: float) -> _Budget:
-        return _Budget(seconds, self._processor_seconds(), time.monotonic())
+    def _start_limit(self, seconds: float) -> Callable[[], bool]:
+        """Returns a function that tells whether the limit has passed."""
+        processor_start, clock_start = self._processor_seconds(), time.monotonic()
 
-    def _is_spent(self, budget: _Budget) -> bool:
-        elapsed = time.monotonic() - budget.clock_start
-        return elapsed > _WAITING_FACTOR * budget.seconds or (
-            elapsed > _POLL_SECONDS
-            and self._processor_seconds() - budget.processor_start > budget.seconds
-        )
+        def has_passed() -> bool:
+            elapsed = time.monotonic() - clock_start
+            return elapsed > _WAITING_FACTOR * seconds or (
+                elapsed > _POLL_SECONDS and self._processor_seconds() - processor_start > seconds
+            )
+
+        return has_passed
 
     def is_healthy(self) -> bool:
         """Whether the next job starts with a live process and most of its memory to spare."""

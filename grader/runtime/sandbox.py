@@ -1,14 +1,15 @@
 """Run and check learners' programs, each in a new isolate with no permissions."""
 
 import re
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Any, Self, cast
+from typing import Any, cast
 
 from grader.core.protocol import CheckRequest, Output, Report, RunReply, RunRequest
 from grader.core.protocol.aborts import MAX_ABORTS, Abort, hard_limit
 from grader.core.protocol.environment import Environment
 from grader.core.protocol.program import Program
-from grader.errors import SandboxError as SandboxError
+from grader.errors import SandboxError
 from grader.runtime import catalog
 from grader.runtime.image import Start, prepare
 from grader.runtime.manifest import for_deno
@@ -23,15 +24,12 @@ _HEAVY_IMPORTS = {
 }
 
 
-class Sandbox:
+class Sandbox(AbstractContextManager["Sandbox"]):
     """One warm Deno process, which keeps about one core busy. Use one in each thread."""
 
     def __init__(self, *, snapshots: bool = True) -> None:
         self._start: Start = "snapshot" if snapshots else "plain"
         self._process: DenoProcess | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()

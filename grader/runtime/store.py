@@ -1,4 +1,4 @@
-"""The cache: blobs named by their content, and records named by what they were made from."""
+"""Blobs named by content, and records named by their inputs, in `grader.files.cache_dir()`."""
 
 import json
 import sys

@@ -22,7 +22,7 @@ from grader.server.web.context import Service
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerOptions:
     course: Path
     data: Path
     host: str
@@ -33,30 +33,30 @@ class Settings:
     origins: Sequence[str]
 
 
-def serve(settings: Settings, announce: Callable[[str, bool], None]) -> None:
+def serve(options: ServerOptions, announce: Callable[[str, bool], None]) -> None:
     """`announce` is told the address, and whether there is any staff, once all is ready."""
     log_as_json()
     with ExitStack() as stack:
-        workers = stack.enter_context(open_workers(settings.jobs, settings.scheduler))
-        listener = stack.enter_context(_listen(settings.host, settings.port))
-        database = stack.enter_context(Database.open(settings.data, settings.database))
+        workers = stack.enter_context(open_workers(options.jobs, options.scheduler))
+        listener = stack.enter_context(_listen(options.host, options.port))
+        database = stack.enter_context(Database.open(options.data, options.database))
         try:
-            stack.enter_context(filelock.FileLock(settings.data / "server.lock", timeout=0))
+            stack.enter_context(filelock.FileLock(options.data / "server.lock", timeout=0))
         except filelock.Timeout:
-            raise UserError(f"another foldlab server is using {settings.data}") from None
-        labs = Labs(settings.course, settings.data / "site")
+            raise UserError(f"another foldlab server is using {options.data}") from None
+        labs = Labs(options.course, options.data / "site")
         labs.load()
         queue = stack.enter_context(GradingQueue(database, labs, workers))
         queue.regrade("(server start)")
         config = uvicorn.Config(
-            make_app(Service(database, labs, queue), settings.origins),
+            make_app(Service(database, labs, queue), options.origins),
             log_config=None,
             access_log=False,
             server_header=False,
             ws="none",
             timeout_graceful_shutdown=10,
         )
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        host = f"[{options.host}]" if ":" in options.host else options.host
         address = f"http://{host}:{listener.getsockname()[1]}/"
         with database.reading() as session:
             has_staff = session.scalar(select(Account.id).filter_by(role=STAFF).limit(1))

@@ -84,8 +84,8 @@ def test_bad_requests_name_their_cause(server):
 
 def test_the_size_limit_is_exact_and_holds_without_a_declared_length(server):
     learner = server.learner()
-    assert learner.post(b" " * limits.MAX_FILE_BYTES).status_code == 202
-    refused = learner.post(b" " * (limits.MAX_FILE_BYTES + 1))
+    assert learner.post(b" " * limits.MAX_HAND_IN_BYTES).status_code == 202
+    refused = learner.post(b" " * (limits.MAX_HAND_IN_BYTES + 1))
     assert (refused.status_code, "5 MB" in refused.json()["detail"]) == (413, True)
     assert learner.http.put(WORK, content=iter([b" " * 10**6] * 3)).status_code == 413
 

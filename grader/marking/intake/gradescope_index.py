@@ -20,15 +20,15 @@ _MAX_DEPTH = 50
 
 
 @dataclass
-class Entry:
+class IndexedSubmission:
     submitters: dict[int, dict[str, str]] = field(default_factory=dict)
     time: datetime | None = None
     earlier: int = 0  # attempts before this one
 
 
-def read_index(stream: IO[bytes]) -> dict[str, Entry]:
+def read_index(stream: IO[bytes]) -> dict[str, IndexedSubmission]:
     """By the name of each submission's folder."""
-    entries: dict[str, Entry] = defaultdict(Entry)
+    entries: dict[str, IndexedSubmission] = defaultdict(IndexedSubmission)
     try:
         for path, value in _values(stream):
             match path:

@@ -16,7 +16,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, TypedDict
 
@@ -191,11 +191,8 @@ class Tree(AbstractContextManager["Tree"]):
             modified = datetime(*member.date_time).timestamp()
         except ValueError:
             modified = 0
-        opener = partial(self._open_member, source, member)
-        return File(name, path, member.file_size, modified, open=opener)
-
-    def _open_member(self, source: Path, member: zipfile.ZipInfo) -> IO[bytes]:
-        return self._archive(source).open(member)
+        size = member.file_size
+        return File(name, path, size, modified, open=lambda: self._archive(source).open(member))
 
     def _inner_zip(self, file: File, depth: int, budget: _ZipBudget) -> Node:
         try:

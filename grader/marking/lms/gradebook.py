@@ -34,7 +34,7 @@ class _Column:
 
 
 @dataclass(frozen=True)
-class _Layout:
+class _LmsExport:
     platform: str
     people: list[tuple[Row, Person]]
     columns: list[_Column]  # those that take grades
@@ -44,7 +44,7 @@ class _Layout:
 @dataclass(frozen=True)
 class Gradebook:
     header: list[str]
-    layout: _Layout
+    export: _LmsExport
     column: _Column
 
 
@@ -63,33 +63,33 @@ def read_gradebook(
     """Use `column`, or else the only one for grades, or else the one with one of `titles`."""
     expected = "the columns of a Canvas, Moodle, Blackboard or Brightspace export"
     sheet = read_sheet(name, content, is_gradebook_header, expected)
-    layout = _layout(sheet)
-    assert layout is not None
-    found = layout.columns
+    export = _read_export(sheet)
+    assert export is not None
+    found = export.columns
     if column is not None or len(found) > 1:
         wanted = {heading(title) for title in ([column] if column is not None else titles)}
         found = [c for c in found if {heading(c.title), heading(sheet.header[c.index])} & wanted]
-    if not layout.columns:
+    if not export.columns:
         raise UserError(f"{name} has no column for an assignment. Create it, then export again.")
     if len(found) != 1:
-        choices = ", ".join(f"'{sheet.header[c.index]}'" for c in layout.columns)
+        choices = ", ".join(f"'{sheet.header[c.index]}'" for c in export.columns)
         raise UserError(f"{name}: say with --column which column takes the grades: {choices}")
-    for row, _ in layout.people:
+    for row, _ in export.people:
         found[0].maximum(row)  # a bad number is reported now, and not after the grading
-    return Gradebook(sheet.header, layout, found[0])
+    return Gradebook(sheet.header, export, found[0])
 
 
 def fill_gradebook(
     book: Gradebook, grades: Sequence[tuple[Person, float | None]], max_points: float
 ) -> FilledGradebook:
     """List students with no grade too, so that their rows are not matched to someone else."""
-    layout, target = book.layout, book.column.index
-    filled = FilledGradebook(layout.platform)
-    matched = match_people([person for person, _ in grades], [row for _, row in layout.people])
-    columns = sorted({*layout.kept, target})
+    export, target = book.export, book.column.index
+    filled = FilledGradebook(export.platform)
+    matched = match_people([person for person, _ in grades], [row for _, row in export.people])
+    columns = sorted({*export.kept, target})
     rows = [[book.header[index] for index in columns]]
     scales, replaced, unscaled = set(), 0, False
-    for number, (row, _) in enumerate(layout.people):
+    for number, (row, _) in enumerate(export.people):
         if number not in matched:
             continue
         person, points = grades[matched[number]]
@@ -127,8 +127,8 @@ def is_gradebook_header(header: list[str]) -> bool:
 
 def people_in(sheet: Sheet) -> dict[str, Person]:
     """The students of a gradebook, by their place in it. Empty for any other sheet."""
-    layout = _layout(sheet)
-    return {row.place: person for row, person in layout.people} if layout else {}
+    export = _read_export(sheet)
+    return {row.place: person for row, person in export.people} if export else {}
 
 
 def _restore_id(cell: str, person: Person) -> str:
@@ -138,12 +138,12 @@ def _restore_id(cell: str, person: Person) -> str:
     return max([cell, *same], key=len)
 
 
-def _layout(sheet: Sheet) -> _Layout | None:
+def _read_export(sheet: Sheet) -> _LmsExport | None:
     reader = _reader([heading(cell) for cell in sheet.header])
     return reader(sheet) if reader else None
 
 
-def _reader(header: list[str]) -> Callable[[Sheet], _Layout] | None:
+def _reader(header: list[str]) -> Callable[[Sheet], _LmsExport] | None:
     cells = set(header)
     if {"id", "section"} <= cells and cells & {"student", "lastname"}:
         return _canvas
@@ -156,7 +156,7 @@ def _reader(header: list[str]) -> Callable[[Sheet], _Layout] | None:
     return None
 
 
-def _canvas(sheet: Sheet) -> _Layout:
+def _canvas(sheet: Sheet) -> _LmsExport:
     identity = [index for name in _CANVAS_IDENTITY if (index := sheet.column(name)) is not None]
     names = [sheet.column(name) for name in ("student", "lastname", "firstname")]
     logins = [sheet.column(name) for name in ("sis user id", "sis login id")]
@@ -175,10 +175,10 @@ def _canvas(sheet: Sheet) -> _Layout:
     def column(index: int, title: str) -> _Column:
         return _Column(index, title, lambda _: possible.number(index) if possible else None)
 
-    return _Layout("canvas", people, [column(index, m[1]) for index, m in titled], identity)
+    return _LmsExport("canvas", people, [column(index, m[1]) for index, m in titled], identity)
 
 
-def _moodle(sheet: Sheet) -> _Layout:
+def _moodle(sheet: Sheet) -> _LmsExport:
     identifier, name = sheet.column(*_MOODLE_ID), sheet.column(*_MOODLE_NAME)
     logins = [sheet.column(c) for c in ("id number", "username", "email address", "e-mail-adresse")]
     group, maximum = sheet.column("group", "gruppe"), sheet.column(*_MOODLE_MAXIMUM)
@@ -194,22 +194,24 @@ def _moodle(sheet: Sheet) -> _Layout:
     assert grade is not None
     column = _Column(grade, sheet.header[grade], lambda row: row.number(maximum))
     # The worksheet is for one assignment, and a blank feedback cell would erase feedback.
-    return _Layout("moodle", people, [column], list(range(len(sheet.header))))
+    return _LmsExport("moodle", people, [column], list(range(len(sheet.header))))
 
 
-def _blackboard(sheet: Sheet) -> _Layout:
+def _blackboard(sheet: Sheet) -> _LmsExport:
     titled = _titles(sheet, r"(.*?) *(?:\[(?:[^]\d]*?(up to )?([\d.,]+))?[^]]*\])? *\|\d+")
     columns = [_fixed(sheet, index, m[1], m[3]) for index, m in titled if not m[2]]  # not totals
     return _by_login("blackboard", sheet, ("username", "student id"), columns)
 
 
-def _brightspace(sheet: Sheet) -> _Layout:
+def _brightspace(sheet: Sheet) -> _LmsExport:
     titled = _titles(sheet, r"(.*?) Points Grade *(?:<.*?MaxPoints:([\d.,]+).*>|<.*>)?")
     columns = [_fixed(sheet, index, m[1], m[2]) for index, m in titled]
     return _by_login("brightspace", sheet, ("orgdefinedid", "username", "email"), columns)
 
 
-def _by_login(platform: str, sheet: Sheet, keys: Sequence[str], columns: list[_Column]) -> _Layout:
+def _by_login(
+    platform: str, sheet: Sheet, keys: Sequence[str], columns: list[_Column]
+) -> _LmsExport:
     logins = [sheet.column(key) for key in keys]
     names = [sheet.column("first name"), sheet.column("last name")]
     people = []
@@ -218,7 +220,7 @@ def _by_login(platform: str, sheet: Sheet, keys: Sequence[str], columns: list[_C
             name = " ".join(row[index] for index in names).strip()
             people.append((row, Person(own[0], name, platform, logins=own)))
     kept = [index for index in (*logins, *names, sheet.column(_END_OF_LINE)) if index is not None]
-    return _Layout(platform, people, columns, kept)
+    return _LmsExport(platform, people, columns, kept)
 
 
 def _titles(sheet: Sheet, pattern: str) -> list[tuple[int, re.Match[str]]]:

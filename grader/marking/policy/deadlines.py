@@ -1,4 +1,4 @@
-"""Due times, closing times, attempt limits and extensions."""
+"""Due times, closing times, late penalties, attempt limits and extensions."""
 
 import math
 from dataclasses import dataclass, replace
@@ -22,6 +22,9 @@ class Terms:
         # A time with no zone is on the course's own clock, as the due time is.
         due = self.due_at.astimezone() if time.tzinfo else self.due_at.replace(tzinfo=None)
         return max(0, math.ceil((time - due) / timedelta(days=1)))
+
+    def penalty(self, days_late: int, max_points: float) -> float:
+        return days_late * self.late_percent / 100 * max_points
 
     def extended(self, due_at: datetime | None, extra_attempts: int) -> Self:
         """The closing time moves as far as the due time, and neither is ever brought forward."""

@@ -60,7 +60,7 @@ def with_grade(
         answers = (marks.get(answer_item(written["id"])) for written in result["written"])
         checks = (check_mark(marks, check["id"]) or check for check in result["checks"])
         earned = sum(part["points"] for part in (*answers, *checks) if part)
-        penalty = min(earned, days * terms.late_percent / 100 * scheme.max_points)
+        penalty = min(earned, terms.penalty(days, scheme.max_points))
         points = round(earned - penalty, 6)
     grade: Grade = {
         "points": points,

@@ -1,6 +1,6 @@
 """Which of a student's files is their answer to the lab."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.files import sha256
 from grader.marking.intake.submissions import Submission, is_program_name
@@ -69,7 +69,7 @@ def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
         ]
     if len(programs) > MAX_FILES_TRIED:
         doubts.append(f"Only the latest {MAX_FILES_TRIED} of {len(programs)} programs were tried.")
-    return PickedFile(best.path, best.sha256, best.work, best.problem, tuple(notes), tuple(doubts))
+    return replace(best, notes=tuple(notes), doubts=tuple(doubts))
 
 
 def _read(file: File) -> PickedFile:

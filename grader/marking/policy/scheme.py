@@ -13,11 +13,11 @@ from grader.core.protocol import CheckRequest, Report
 from grader.core.protocol.environment import Environment
 from grader.core.protocol.program import single_file
 from grader.course.model import Lab, Quiz, WrittenQuestion
+from grader.errors import SandboxError
 from grader.files import sha256, write_whole
 from grader.marking.running.jobs import Job, Sandboxes
 from grader.runtime.draws import SolutionFails, pick_draw
 from grader.runtime.image import prepare
-from grader.runtime.sandbox import SandboxError
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ _MAX_BARS = 21
 
 
 @dataclass(frozen=True)
-class Example:
+class Occurrence:
     student: str
     message: Markup
     line: int | None
@@ -32,10 +32,10 @@ class Example:
 
 
 @dataclass
-class Mistake:
+class CommonFailure:
     title: str
     count: int = 0
-    examples: list[Example] = field(default_factory=list)
+    examples: list[Occurrence] = field(default_factory=list)
     picture: Picture | None = None  # of the first example
 
 
@@ -62,7 +62,7 @@ class ClassReport:
         # kind -> text -> students, so that one broken check is one line and not hundreds
         self._flags: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)
-        self._mistakes: dict[tuple[str, str], Mistake] = {}
+        self._mistakes: dict[tuple[str, str], CommonFailure] = {}
         self._overrides: list[tuple[str, str, float, str]] = []
         self._quiz: Counter[str] = Counter()
         self.similarity = SimilarityIndex(scheme.starter, scheme.solution)
@@ -155,20 +155,20 @@ class ClassReport:
         self,
         key: tuple[str, str],
         title: str,
-        example: Example,
+        example: Occurrence,
         picture: Picture | None = None,
     ) -> None:
-        mistake = self._mistakes.setdefault(key, Mistake(title, picture=picture))
+        mistake = self._mistakes.setdefault(key, CommonFailure(title, picture=picture))
         mistake.count += 1
         if len(mistake.examples) < _EXAMPLES:
             mistake.examples.append(example)
 
 
-def _example(student: str, message: Markup, location: Location | None, code: str) -> Example:
+def _example(student: str, message: Markup, location: Location | None, code: str) -> Occurrence:
     lines, line = code.split("\n"), line_of(location)
     numbers = range(max(line - 1, 1), min(line + 1, len(lines)) + 1) if line else ()
     excerpt = [(number, lines[number - 1][:200]) for number in numbers if lines[number - 1].strip()]
-    return Example(student, message, line, excerpt)
+    return Occurrence(student, message, line, excerpt)
 
 
 def _histogram(scores: list[float], maximum: float) -> list[tuple[str, int]]:

@@ -1,15 +1,16 @@
 """Grading on a Dask cluster. A job carries all that it needs, so no file system is shared."""
 
+import atexit
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from grader.core.protocol import Report
 from grader.errors import UserError
-from grader.marking.running.jobs import Job, LocalWorkers, Sandboxes, run_job
+from grader.marking.running.jobs import Job, LocalWorkers, Sandboxes
 from grader.runtime.image import prepare
 
 if TYPE_CHECKING:
@@ -125,4 +126,12 @@ def _grade(job: Job, runtime: str) -> Report:
     """Runs on a worker. A result records the runtime's hash, so the worker must have that one."""
     if prepare(job.environment).digest != runtime:
         return job.failure("A Dask worker has another version of foldlab. Install the same one.")
-    return run_job(job)
+    return _worker_sandboxes().check(job)
+
+
+@cache
+def _worker_sandboxes() -> Sandboxes:
+    """They stay warm until the worker's process exits."""
+    sandboxes = Sandboxes()
+    atexit.register(sandboxes.close)
+    return sandboxes

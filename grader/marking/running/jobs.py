@@ -1,13 +1,11 @@
 """Grading one program, as a job that can be sent to another machine."""
 
-import atexit
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cache
 from typing import Protocol, TypeVar
 
 import psutil
@@ -15,7 +13,8 @@ import psutil
 from grader.core.checker.plan import error_report, plan
 from grader.core.protocol import CheckRequest, Report
 from grader.core.protocol.environment import Environment
-from grader.runtime.sandbox import Sandbox, SandboxError
+from grader.errors import SandboxError
+from grader.runtime.sandbox import Sandbox
 
 _BYTES_PER_SANDBOX = 2**30
 
@@ -110,19 +109,7 @@ class LocalWorkers(AbstractContextManager["LocalWorkers"]):
         self._threads.shutdown()
 
 
-def run_job(job: Job) -> Report:
-    """For a worker process that others manage. Its sandboxes stay warm until it exits."""
-    return _process_sandboxes().check(job)
-
-
 def default_capacity() -> int:
     """Every core that there is memory for."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max(1, min(cores or 1, psutil.virtual_memory().available // _BYTES_PER_SANDBOX))
-
-
-@cache
-def _process_sandboxes() -> Sandboxes:
-    sandboxes = Sandboxes()
-    atexit.register(sandboxes.close)
-    return sandboxes

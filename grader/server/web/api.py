@@ -77,7 +77,7 @@ async def hand_in(
     idempotency_key: Annotated[str | None, Header(max_length=100)] = None,
 ) -> Response:
     service.hand_ins.spend(learner.id)
-    body = bounded(request, limits.MAX_FILE_BYTES, _MULTIPART_WRAPPING)
+    body = bounded(request, limits.MAX_HAND_IN_BYTES, _MULTIPART_WRAPPING)
     async with body.form(max_files=1, max_fields=10) as form:
         file, made_at = form.get("file"), None
         if not isinstance(file, UploadFile):
@@ -85,8 +85,8 @@ async def hand_in(
         content = await file.read()
         with suppress(ValidationError):  # a wrong clock is no reason to turn work away
             made_at = _TIME.validate_python(form.get("made_at"))
-    if len(content) > limits.MAX_FILE_BYTES:
-        raise limits.too_large(limits.MAX_FILE_BYTES)
+    if len(content) > limits.MAX_HAND_IN_BYTES:
+        raise limits.too_large(limits.MAX_HAND_IN_BYTES)
     arrived = now()
     if made_at and not 0 < made_at.timestamp() < arrived.timestamp():
         made_at = None

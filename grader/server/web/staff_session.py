@@ -14,6 +14,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import UploadFile
 
+from grader.marking.sheets import MAX_SHEET_BYTES
 from grader.server import accounts, limits
 from grader.server.limits import Refusal
 from grader.server.storage.models import STAFF
@@ -74,7 +75,7 @@ async def _read_form(request: Request, limit: int) -> Form:
 
 async def _posted(staff: Staff, request: Request) -> Form:
     is_upload = request.headers.get("content-type", "").startswith("multipart/")
-    limit = limits.MAX_GRADEBOOK_BYTES if is_upload else limits.MAX_FORM_BYTES
+    limit = MAX_SHEET_BYTES if is_upload else limits.MAX_FORM_BYTES
     form = await _read_form(request, limit)
     if not hmac.compare_digest(form.fields.get("csrf", "").encode(), staff.csrf.encode()):
         raise Refusal(403, "csrf", "That form is out of date. Load its page again.")
