@@ -2,7 +2,7 @@
 
 import hmac
 
-from grader.core.protocol import CheckRequest, Report
+from grader.core.protocol import CheckRequest, CheckResult, Report
 from grader.core.protocol.environment import Environment
 from grader.core.protocol.program import line_of
 from grader.errors import UserError
@@ -14,7 +14,8 @@ PUBLIC = "public"
 """The secret of the draw that the site publishes."""
 
 _MOST_DRAWS = 60
-# A solution may be unlucky on a draw. One that is wrong this often is just wrong.
+# Bad luck on a secret draw must not stop a class's grading. A solution that loses marks this often
+# is just wrong. On the public draw an author is there to mend it, so one failure is enough.
 _MOST_FAILURES = 3
 
 
@@ -32,27 +33,36 @@ def pick_draw(
         for attempt in range(_MOST_DRAWS):
             draw = hmac.new(secret.encode(), str(attempt).encode(), "sha256").hexdigest()[:32]
             report = sandbox.check(environment, {**solution, "draw": draw})
-            if report["draw_problem"] is not None:
-                continue
-            if report["score"] == report["max_score"]:
+            cause, is_suitable = failure_cause(report), report["draw_problem"] is None
+            if not cause and is_suitable:
                 return draw
-            failures += 1
-            if failures == _MOST_FAILURES or report["status"] != "graded":
-                break
-        raise SolutionFails(_cause(report), report)
+            failures += bool(cause) and is_suitable
+            is_final = secret == PUBLIC or report["status"] != "graded" or report["error"]
+            if cause and (is_final or failures == _MOST_FAILURES):
+                raise SolutionFails(cause, report)
+        unsuitable = f"No draw of the data suits the lab's solution: {report['draw_problem']}"
+        raise SolutionFails(cause or unsuitable, report)
 
     inputs = [prepare(environment).digest, {**solution, "draw": ""}, secret]
     return store.remember("draws", inputs, search)
 
 
-def _cause(report: Report) -> str:
+def failure_cause(report: Report) -> str:
+    """Why the solution's report is short of full marks, or "" if it is not."""
     if report["status"] != "graded":
-        return f"The lab's checks are broken: {report['detail']}"
-    if report["draw_problem"] is not None:
-        return f"No draw of the data suits the lab's solution: {report['draw_problem']}"
-    if error := report["error"]:
+        return f"The checks are broken: {report['detail']}"
+    lost = [
+        _described(check)
+        for check in report["checks"]
+        if check["points"] < check["max_points"] or check["outcome"] == "undecided"
+    ]
+    if lost and (error := report["error"]):
         line = line_of(error["location"])
-        return f"The lab's solution fails at line {line}: {error['kind']}: {error['text']}"
-    failed = [check for check in report["checks"] if check["outcome"] != "passed"]
-    causes = "; ".join(f"{check['id']} ({check['outcome']}) {check['message']}" for check in failed)
-    return f"The lab's solution does not earn full marks: {causes}"
+        return f"The lab's own solution fails at line {line}: {error['kind']}: {error['text']}"
+    return f"The lab's own solution does not pass {', '.join(lost)}" if lost else ""
+
+
+def _described(check: CheckResult) -> str:
+    line = line_of(check["location"])
+    outcome = f"{check['outcome']} at line {line}" if line else check["outcome"]
+    return f"{check['id']} ({': '.join(filter(None, [outcome, check['message']]))})"

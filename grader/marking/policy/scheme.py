@@ -9,14 +9,14 @@ import filelock
 import platformdirs
 
 from grader.core.checker.plan import PlannedCheck, total_points
-from grader.core.protocol import CheckRequest, Report
+from grader.core.protocol import CheckRequest
 from grader.core.protocol.environment import Environment
 from grader.core.protocol.program import single_file
 from grader.course.model import Lab, Quiz, WrittenQuestion
 from grader.errors import SandboxError
 from grader.files import sha256, write_whole
 from grader.marking.running.jobs import Job, Sandboxes
-from grader.runtime.draws import SolutionFails, pick_draw
+from grader.runtime.draws import SolutionFails, failure_cause, pick_draw
 from grader.runtime.image import prepare
 
 
@@ -90,9 +90,10 @@ def with_draw(scheme: Scheme, sandboxes: Sandboxes, draw: str | None = None) -> 
             draw = sandboxes.use(lambda box: pick_draw(box, scheme.environment, solution, secret))
             problem = ""
         else:
-            problem = _fault(sandboxes.check(Job(scheme.environment, {**solution, "draw": draw})))
+            report = sandboxes.check(Job(scheme.environment, {**solution, "draw": draw}))
+            problem = failure_cause(report)
     except SolutionFails as failure:
-        return replace(scheme, problem=_fault(failure.report) or str(failure))
+        return replace(scheme, problem=str(failure))
     except SandboxError as error:
         return replace(scheme, problem=f"The sandbox failed: {error}")
     return replace(scheme, request={**scheme.request, "draw": draw}, problem=problem)
@@ -109,14 +110,3 @@ def grading_secret() -> str:
         if not path.exists() or not path.read_bytes().strip():
             write_whole(path, secrets.token_hex(32).encode() + b"\n")
         return path.read_text(encoding="utf-8").strip()
-
-
-def _fault(report: Report) -> str:
-    if report["status"] != "graded":
-        return f"The checks are broken: {report['detail']}"
-    failures = [
-        f"{check['id']} ({check['message'] or check['outcome']})"
-        for check in report["checks"]
-        if check["outcome"] != "passed"
-    ]
-    return f"The lab's own solution does not pass {', '.join(failures)}" if failures else ""
