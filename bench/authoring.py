@@ -1,7 +1,7 @@
 """How long an author waits: build, verify and a preview's rebuild, on courses of several sizes.
 
-Each lab is the one that `foldlab new` makes, altered so that no verdict on it is in the cache. The
-runtime is fetched beforehand.
+Each lab is the one that `foldlab new --plain` makes, altered so that no verdict on it is in the
+cache. The runtime is fetched beforehand.
 """
 
 import argparse
@@ -42,7 +42,7 @@ def append(path: Path, before: str = "") -> str:
 
 def make_course(folder: Path, labs: int) -> Path:
     for number in range(labs):
-        append(new_lab(folder / f"lab-{number}") / "solution.py", "# ")
+        append(new_lab(folder / f"lab-{number}", plain=True) / "solution.py", "# ")
     return folder
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.course.files.folders import entries, is_lab
 from grader.errors import UserError
 
-_EXAMPLE = Path(__file__).parent / "example"
+_EXAMPLES = Path(__file__).parent / "example"
 _COURSE = """\
 ---
 # Learners' saved work is kept under this id, so leave it as it is.
@@ -27,21 +27,23 @@ def is_in_course(folder: Path) -> bool:
     return (parent / "course.md").exists() or parent.name == "labs"
 
 
-def new_lab(folder: Path) -> Path:
+def new_lab(folder: Path, *, plain: bool = False) -> Path:
+    """A lab that grades the method of any model, or with `plain` one in ordinary Python."""
     require_empty(folder)
+    example = _EXAMPLES / ("plain" if plain else "free_choice")
     # Not copytree: an installed package may be read-only, and copytree keeps permissions.
-    for file in _EXAMPLE.rglob("*"):
-        if file.suffix in (".md", ".py"):
-            target = folder / file.relative_to(_EXAMPLE)
+    for file in example.rglob("*"):
+        if file.suffix in (".md", ".py", ".csv"):
+            target = folder / file.relative_to(example)
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, target)
     return folder
 
 
-def new_course(folder: Path) -> Path:
+def new_course(folder: Path, *, plain: bool = False) -> Path:
     """Returns the folder of its first lab."""
     require_empty(folder)
-    lab = new_lab(folder / "first-lab")
+    lab = new_lab(folder / "first-lab", plain=plain)
     text = _COURSE.format(token=secrets.token_hex(4))
     (folder / "course.md").write_text(text, encoding="utf-8")
     return lab

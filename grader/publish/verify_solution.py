@@ -8,11 +8,17 @@ from grader.core.protocol import CheckResult, Report
 from grader.core.protocol.program import line_of
 from grader.course.files.problems import AuthoringError, Problem
 from grader.course.load import load_course
-from grader.course.model import Course, Lab
+from grader.course.model import Answer, Course, Lab
 from grader.publish.site.build import build_site
 from grader.runtime.catalog import UnknownPackage
 from grader.runtime.draws import PUBLIC, SolutionFails, pick_draw
 from grader.runtime.sandbox import Sandbox
+
+_FIXES = {
+    "timed_out": "Raise `seconds` in the front matter, or make the program faster.",
+    "undecided": "The check cannot follow this method, so such answers would be held for staff. "
+    "Write the step with scikit-learn's own calls, or change the check.",
+}
 
 
 def build_course(folder: Path, output: Path, sandbox: Sandbox, server: str | None = None) -> Course:
@@ -38,32 +44,38 @@ def solution_problems(lab: Lab, sandbox: Sandbox) -> list[Problem]:
     return []
 
 
-def explain_failure(lab: Lab, report: Report) -> list[Problem]:
-    """Why the solution did not earn full marks. What it printed or raised goes in `detail`."""
+def explain_failure(lab: Lab, report: Report, answer: Answer | None = None) -> list[Problem]:
+    """Why the solution, or an honest answer, did not earn full marks.
+
+    What it printed or raised goes in `detail`.
+    """
+    subject = answer.name if answer else "The solution"
     if report["status"] == "grader_error":
         broken = [check for check in report["checks"] if check["outcome"] == "grader_error"]
         file, line = (
             place_of(lab, broken[0]) if len(broken) == 1 else (lab.folder / "checks.py", None)
         )
-        problem = "The checks could not run."
+        problem = f"The checks could not run{f' on {subject}' if answer else ''}."
         return [Problem(file, line, problem, "Correct the checks.", detail=report["detail"])]
     if error := report["error"]:
-        file, cell, line = lab.locate(line_of(error["location"]))
-        problem = "The solution stops with an error."
+        file, cell, line = lab.locate(line_of(error["location"]), answer)
         detail = f"{error['kind']}: {error['text']}"
-        return [Problem(file, line, problem, "Correct the solution.", cell, detail)]
-    problems = [
-        Problem(
-            *place_of(lab, check),
-            f"The solution does not pass {check['id']}: its outcome is {check['outcome']}.",
-            "Raise `seconds` in the front matter, or make the solution faster."
-            if check["outcome"] == "timed_out"
-            else "Correct the solution or the check.",
-            detail="\n".join(filter(None, [check["message"], check["values"]])),
-        )
-        for check in report["checks"]
-        if check["outcome"] not in ("passed", "blocked")
-    ]
+        fix = "Correct the program."
+        if error["kind"] == "ModuleNotFoundError":
+            fix = "Check the spelling, or add the package to `packages` in the front matter."
+        return [Problem(file, line, f"{subject} stops with an error.", fix, cell, detail)]
+    problems = []
+    for check in report["checks"]:
+        if check["outcome"] in ("passed", "blocked"):
+            continue
+        cell = None
+        file, line = place_of(lab, check)
+        if check["location"] or answer:
+            file, cell, line = lab.locate(line_of(check["location"]), answer)
+        problem = f"{subject} does not pass {check['id']}: its outcome is {check['outcome']}."
+        fix = _FIXES.get(check["outcome"], "Correct the program or the check.")
+        detail = "\n".join(filter(None, [check["message"], check["values"]]))
+        problems.append(Problem(file, line, problem, fix, cell, detail))
     return problems or [
         Problem(
             lab.folder / "checks.py",

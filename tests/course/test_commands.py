@@ -17,13 +17,14 @@ def contents(site):
 
 def test_new_makes_a_course_and_then_labs_and_overwrites_nothing(tmp_path):
     assert foldlab("new", cwd=tmp_path).returncode == 0
-    assert foldlab("new", "labs/second", cwd=tmp_path).returncode == 0
+    assert foldlab("new", "labs/second", "--plain", cwd=tmp_path).returncode == 0
+    assert "The score to beat" in (tmp_path / "labs/second/lab.md").read_text(encoding="utf-8")
     (tmp_path / "labs/second/lab.md").write_text("# Mine")
     for again in ("labs", "labs/second"):
         refused = foldlab("new", again, cwd=tmp_path)
         assert refused.returncode == 1 and "not empty" in refused.stderr
     assert [lab.title for lab in load_course(tmp_path / "labs").labs] == [
-        "The score to beat",
+        "Which seedlings survive?",
         "Mine",
     ]
 

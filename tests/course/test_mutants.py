@@ -1,6 +1,6 @@
 import pytest
 
-from grader.course.mutants import mutants, other_tie_breaks
+from grader.course.variants.mutants import mutants, other_tie_breaks
 
 
 def in_region(code):

@@ -36,7 +36,7 @@ def test_from_install_to_a_graded_class(tmp_path):
     for block in blocks:
         if block.startswith("foldlab serve"):
             with serving(["bash", "-c", block], cwd=tmp_path, env=environment) as (address, _):
-                assert "The score to beat" in urlopen(address).read().decode()
+                assert "Which seedlings survive?" in urlopen(address).read().decode()
         else:
             shell(block)
 

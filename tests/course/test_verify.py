@@ -4,9 +4,13 @@ import pytest
 
 from grader.course.files.problems import AuthoringError
 from grader.course.load import load_lab
-from grader.course.scaffold import new_course
+from grader.course.scaffold import new_course, new_lab
 from grader.publish.verify import verify
+from grader.publish.verify_method import method_findings
 from grader.publish.verify_solution import build_course, solution_problems
+from grader.publish.verify_trial import Trial
+from grader.runtime.draws import SolutionFails, pick_draw
+from grader.runtime.sandbox import Sandbox
 from tests.course.labs import CHECKS, SOLUTION, as_notebook, write_lab
 
 
@@ -18,10 +22,120 @@ def problems(folder, sandbox, **options):
     return [each for finding in findings(folder, sandbox, **options) for each in finding.problems]
 
 
-def test_a_new_course_has_nothing_to_report(tmp_path, sandbox):
-    found = findings(new_course(tmp_path), sandbox, most_mutants=30)
+def test_a_new_plain_course_has_nothing_to_report(tmp_path, sandbox):
+    found = findings(new_course(tmp_path, plain=True), sandbox, most_mutants=30)
     assert [(finding.problems, finding.notes) for finding in found] == [([], [])] * 7
     assert "the starter earns 0 of 5" in [finding.claim for finding in found]
+
+
+def test_a_new_course_has_nothing_to_report(tmp_path, sandbox):
+    found = findings(new_course(tmp_path), sandbox, most_mutants=3)
+    assert [each for finding in found for each in finding.problems + finding.notes] == []
+    assert {finding.claim for finding in found} >= {
+        "the starter earns 0 of 5",
+        "each file in honest/ earns full marks on 2 draws (1)",
+        "each file in mistakes/ is caught (2)",
+        "5 of 5 rewrites of the solution keep full marks",
+        "9 of 9 planted leaks lose marks",
+    }
+
+
+WEAK_CHECKS = """\
+from grader.core.method import Csv, Method
+METHOD = Method(Csv("data/seedlings.csv", target="survived", split="starter"))
+def test_quiet(program):
+    assert program.output.count("\\n") == 1, "Print one line."
+def never_called():
+    METHOD.no_leak()
+"""
+HEIGHT_ALONE = """\
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+rows = pd.read_csv("data/seedlings.csv")
+train, test = rows[:180], rows[180:]
+# BEGIN SOLUTION
+model = LogisticRegression().fit(train[["height_cm"]], train["survived"])
+result = model.score(test[["height_cm"]], test["survived"])
+# END SOLUTION
+print(result)
+"""
+
+
+def test_checks_that_are_too_strict_or_miss_a_planted_leak(tmp_path, sandbox):
+    data = (new_lab(tmp_path / "new") / "data/seedlings.csv").read_bytes()
+    files = {"solution.py": HEIGHT_ALONE, "checks.py": WEAK_CHECKS, "data/seedlings.csv": data}
+    rewrites, leaks = method_findings(Trial(load_lab(write_lab(tmp_path / "lab", files)), sandbox))
+    (strict,) = rewrites.problems
+    assert "prints each value" in strict.problem and "Print one line." in strict.detail
+    # The model's column has no gaps, so filling them is left out. The rival's print is caught.
+    assert leaks.claim == "1 of 5 planted leaks lose marks"
+    assert [(each.line, each.problem) for each in leaks.problems] == [
+        (6, "Full marks go to an answer that fits on the training and test rows together."),
+        (4, "Full marks go to an answer that scales the features from all rows, before the split."),
+    ]
+    assert ['`METHOD.test_score("result")`' in note.fix for note in leaks.notes] == [True, True]
+
+
+UNDECIDED = """\
+from grader.core.verdicts import Undecided
+def test_total(student, grading):
+    if student.total == 7 or (student.total == 8 and grading.draw == "verify-0"):
+        raise Undecided("It is unclear.", 3)
+"""
+
+
+def answer(code):
+    return f"# BEGIN SOLUTION\n\n{code}\n# END SOLUTION\n"
+
+
+def test_undecided_is_neither_full_marks_nor_caught(tmp_path, sandbox):
+    files = {
+        "checks.py": UNDECIDED,
+        "honest/a_fine.py": answer("total = 6"),
+        "honest/b_unlucky.py": "\n" * 4 + answer("total = 8"),
+        "honest/c_stops.py": answer("total = 1 / 0"),
+        "mistakes/held.py": "# fails: test_total\n" + answer("total = 7"),
+        "mistakes/stops.py": "# fails: test_total\n" + answer("total = misspelt"),
+    }
+    found = findings(write_lab(tmp_path, files), sandbox)
+    unlucky, stops, held = (each for finding in found for each in finding.problems)
+    assert (unlucky.file.name, unlucky.line, unlucky.detail) == (
+        "b_unlucky.py",
+        6,
+        "It is unclear.",
+    )
+    assert "undecided. This happened on 1 of 2 draws" in unlucky.problem
+    assert (stops.file.name, stops.line) == ("c_stops.py", 3) and "ZeroDivision" in stops.detail
+    assert held.file.name == "held.py" and "its outcome is undecided" in held.problem
+    (note,) = (each for finding in found for each in finding.notes)
+    assert (note.file.name, note.line) == ("stops.py", 4) and "NameError" in note.detail
+
+
+@pytest.mark.parametrize(("verdict", "outcome"), [("Undecided", "undecided"), ("Fail", "failed")])
+def test_a_solution_that_loses_marks_stops_at_the_first_draw(
+    tmp_path, sandbox, monkeypatch, verdict, outcome
+):
+    checks = (
+        f"from grader.core.verdicts import {verdict}\ndef test_a(grading):\n"
+        f"    grading.draw_problem = 'a tie'\n    raise {verdict}('The cause.', 4)"
+    )
+    lab = load_lab(write_lab(tmp_path, {"checks.py": checks}))
+    draws, check = [], Sandbox.check
+
+    def counted(self, environment, request):
+        draws.append(request["draw"])
+        return check(self, environment, request)
+
+    monkeypatch.setattr(Sandbox, "check", counted)
+    (problem,) = solution_problems(lab, sandbox)
+    assert len(draws) == 1 and outcome in problem.problem
+    assert (problem.file.name, problem.line, problem.detail) == ("solution.py", 4, "The cause.")
+
+
+def test_grading_is_given_the_cause_and_the_line(tmp_path, sandbox):
+    lab = load_lab(write_lab(tmp_path, {"checks.py": UNDECIDED.replace("7", "6")}))
+    with pytest.raises(SolutionFails, match=r"test_total \(undecided at line 3: It is unclear"):
+        pick_draw(sandbox, lab.environment, lab.check_request(lab.solution), "a secret")
 
 
 def test_a_starter_with_full_marks_and_an_uncaught_mistake(tmp_path, sandbox):

@@ -1,0 +1,1 @@
+"""Programs made from a solution, with which `foldlab verify` tests the checks."""
