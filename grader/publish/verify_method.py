@@ -21,9 +21,15 @@ def method_findings(trial: Trial) -> Iterator[Finding]:
     if not (wanted := read_requirements(trial.lab)):
         return
     solution = Solution(trial.lab.solution)
-    yield _rewrites(trial, _graded(trial, rewrites(solution, wanted)))
+    if rewritten := _graded(trial, rewrites(solution, wanted)):
+        yield _rewrites(trial, rewritten)
+    elif not trial.lab.honest:
+        yield _none_applies(trial, "rewrite", "honest/")
     leaks = planted_leaks(solution, wanted, partial(_value_of, trial, solution))
-    yield _leaks(trial, _graded(trial, leaks), wanted.method)
+    if planted := _graded(trial, leaks):
+        yield _leaks(trial, planted, wanted.method)
+    elif not trial.lab.mistakes:
+        yield _none_applies(trial, "planted leak", "mistakes/")
 
 
 def _graded(trial: Trial, variants: Iterable[_Kind]) -> list[tuple[_Kind, Report]]:
@@ -51,7 +57,7 @@ def _rewrites(trial: Trial, tried: list[tuple[Variant, Report]]) -> Finding:
         if not full_marks(report)
     ]
     kept = f"{len(tried) - len(problems)} of {len(tried)} rewrites of the solution keep full marks"
-    return Finding(kept, problems) if tried else _none_applies(trial, "rewrite")
+    return Finding(kept, problems)
 
 
 def _leaks(trial: Trial, tried: list[tuple[Leak, Report]], method: str) -> Finding:
@@ -73,11 +79,10 @@ def _leaks(trial: Trial, tried: list[tuple[Leak, Report]], method: str) -> Findi
             metric = "" if leak.requirement.endswith("()") else ", with `metric=` unless accuracy"
             fix = f"Add a check whose one line is {call}{metric}."
         found.append(trial.at(leak.line, problem, fix, _detail(trial, leak, report)))
-    return finding if tried else _none_applies(trial, "planted leak")
+    return finding
 
 
-def _none_applies(trial: Trial, kind: str) -> Finding:
-    folder = "honest/" if kind == "rewrite" else "mistakes/"
+def _none_applies(trial: Trial, kind: str, folder: str) -> Finding:
     problem = f"No {kind} could be made from this solution."
     note = trial.at(None, problem, f"Test the checks with your own answers in {folder}.")
     return Finding(f"no {kind} was tried", notes=[note])
