@@ -122,23 +122,24 @@ class Calls:
     def remembered(self, call: Call, event: Event, given: Fingerprint, scope: Scope) -> Any:
         """Make the call, unless the first run made the same one."""
         key, shape = event["key"], content.shape(call.data)
+        if call.kwargs.get("return_estimator"):  # each model needs its fold's record
+            return self.within(call, scope)
         if self._memo_use == "keep":
             return self._memo.keep(key, given, shape, lambda: self.within(call, scope))
         recalled = self._memo_use and self._memo.recall(key, given, shape, key in self._forced)
         return recalled[0] if recalled else self.within(call, scope)
 
     def end_fit(self, event: Event, estimator: Any) -> None:
+        scores = estimators.own_scores(estimator) if event["predicts"] else []
         frozen = {id(part) for part in estimators.frozen_parts(estimator)}
         for part in estimators.parts(estimator):
             if id(part) not in frozen:
                 vars(part)[estimators.STAMP] = event["number"]
-                if estimators.predicts(part):
-                    self.lineages.forget(part)
-                else:  # its attributes, such as `mean_`, have learned from these rows
+                self.lineages.forget(part)
+                if scores or not estimators.predicts(part):  # so `mean_` or `oob_score_` is marked
                     self.lineages.set(part, Lineage(marks=frozenset({event["number"]})))
         event["learns"] = estimators.learning(estimator)
         event["fitted"] = self.recipe(estimator)
-        scores = estimators.own_scores(estimator) if event["predicts"] else []
         event["own_scores"] = [(name, self.log.array(table)) for name, table in scores]
 
     def pass_on(self, lineage: Lineage, fits: list[int], result: Any) -> None:

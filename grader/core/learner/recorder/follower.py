@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from types import GeneratorType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -57,9 +59,18 @@ class Follower:
     ) -> None:
         self._log, self._lineages, self._sources = log, lineages, sources
         self._summaries, self._comparisons = summaries, comparisons
+        self._items: dict[int, list[Any]] = {}  # by the site of a generator expression
+        self._yielded: WeakKeyDictionary[Any, list[Any]] = WeakKeyDictionary()
         self._condition = NO_MARKS  # of the last `<` or the like, which an `if` may act on
 
+    def note_item(self, site: int, value: Any) -> None:
+        """A generator gave this, so it is an operand of whatever takes the generator."""
+        if id(value) in self._lineages.entries and len(self._items.get(site, ())) < _ITEMS_OPENED:
+            self._items.setdefault(site, []).append(value)
+
     def follow(self, site: Site, operands: list[Any], result: Any) -> None:
+        if type(result) is GeneratorType and site.kind == "collect":
+            self._yielded[result] = self._items[site.number] = []
         if site.kind == "store":
             stores.follow(site, operands, self._lineages)
             return
@@ -112,7 +123,9 @@ class Follower:
         for position, operand in enumerate(operands):
             pieces.append(operand)
             is_receiver = position == 0 and site.kind == "method"
-            if type(operand) in (list, tuple, dict) and operand and not is_receiver:
+            if type(operand) is GeneratorType:
+                pieces += self._yielded.get(operand, ())
+            elif type(operand) in (list, tuple, dict) and operand and not is_receiver:
                 items = list(operand.values()) if type(operand) is dict else operand
                 is_followed = id(items[0]) in self._lineages.entries and container(items[0])
                 pieces += items if is_followed else items[:_ITEMS_OPENED]
@@ -147,6 +160,12 @@ class Follower:
         site, operation, holders = case.site, case.operation, case.holders
         if type(result) is str:  # Python shares short texts, so only what a run can confirm
             case.marks = self._summaries.only(case.marks)
+        if (
+            site.kind == "collect"
+            and holders
+            and not any(v is operation.receiver for v, _ in holders)
+        ):
+            holders = []  # it holds tables, and is none
         if not holders:
             if not self._sources.adopt_summary(result) and case.marks:
                 self._lineages.set(result, Lineage(marks=case.marks))
@@ -241,6 +260,11 @@ def _learns(operation: Operation) -> bool:
     if name in words.MAPS_COLUMNS:
         is_by_column = container(operation.receiver) == "frame" and not operation.is_along_rows
         return is_by_column or operation.is_on_groups
+    if name == "shift":  # backwards, so that each row gets a later one's value
+        periods = operation.keywords.get("periods", next(iter(operation.arguments), 1))
+        return isinstance(periods, int) and periods < 0
+    if name in words.LOOKS_AHEAD or getattr(operation.receiver, "__dict__", {}).get("center"):
+        return True
     if name == "cut":
         return type(operation.keywords.get("bins", [*operation.arguments, None][1])) is int
     return name in words.LEARNS_AND_APPLIES

@@ -16,6 +16,8 @@ from grader.core.learner.recorder.taps import OPEN, TAPS
 
 _MAX_BYTES = 128 * 2**20
 _MAX_DEPTH = 20
+_TRANSPARENT = frozenset({"sklearn", "imblearn", "xgboost", "lightgbm"})
+_LEARNED_SETTINGS = ("vocabulary", "stop_words", "fill_value")
 _PLAIN = (type(None), str, bytes, int, float, bool, complex, range, slice, np.generic, np.dtype)
 
 
@@ -27,7 +29,7 @@ class Fingerprint:
         self.objects: list[Any] = []
         """The estimators, functions and classes in it. Another run has its own, in this order."""
         self.borrowed: list[Any] = []
-        """What the learner's functions in it take from outside."""
+        """What it prepares rows with, and was given from outside: a global, or a vocabulary."""
         self.is_exact = True
         self._seen: dict[int, Hashable] = dict(digests)
         self.content = tuple(self._of(value, 0) for value in values)
@@ -71,6 +73,7 @@ class Fingerprint:
         if isinstance(value, type):
             members = [each for each in vars(value).values() if type(each) is FunctionType]
             return value.__name__, self._of(members, depth + 1)
+        self.borrowed += [vars(value)[name] for name in _LEARNED_SETTINGS if name in vars(value)]
         return self._of(kind, depth + 1), self._of(vars(value), depth + 1)
 
     def _function(self, function: Any, depth: int) -> Hashable:
@@ -81,9 +84,6 @@ class Fingerprint:
         outside += function.__defaults__ or ()
         self.borrowed += outside
         return function.__code__.co_firstlineno, self._of(outside, depth)
-
-
-_TRANSPARENT = frozenset({"sklearn", "imblearn", "xgboost", "lightgbm"})
 
 
 def _names(code: CodeType) -> Iterator[str]:

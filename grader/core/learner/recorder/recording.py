@@ -138,6 +138,10 @@ class Recorder:
                 self._log.miss(error)
         return result
 
+    def item(self, site: int, value: Any) -> Any:
+        self._follower.note_item(site, value)
+        return value
+
     def release(self, value: Any) -> Any:
         self._lineages.forget(value)
         return value

@@ -78,7 +78,7 @@ class Tapper(ast.NodeTransformer):
         choice = ast.If(self._is_open(body[0]), self._all(body), plain)
         return [ast.copy_location(choice, body[0])]
 
-    def _either(self, node: ast.expr) -> ast.expr:
+    def _either(self, node: ast.expr) -> ast.IfExp:
         plain = copy.deepcopy(node)
         return ast.copy_location(ast.IfExp(self._is_open(node), self.visit(node), plain), node)
 
@@ -157,7 +157,9 @@ class Tapper(ast.NodeTransformer):
         if isinstance(node, ast.DictComp):
             node.value = self._either(node.value)
         else:
-            node.elt = self._either(node.elt)
+            node.elt = either = self._either(node.elt)
+            if isinstance(node, ast.GeneratorExp):
+                either.body = _call("item", node, ast.Constant(site), either.body)
         return _end(site, node)
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_comprehension

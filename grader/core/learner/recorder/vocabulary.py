@@ -31,6 +31,8 @@ USES_NEIGHBOURS = _words("""
     convolve sliding_window_view
 """)
 
+LOOKS_AHEAD = _words("bfill interpolate")
+
 ABOUT_SHAPE = _words("""
     shape len size ndim dtype dtypes columns name names isinstance type print display info
     zeros_like ones_like empty_like classes_ categories_ feature_names_in_ n_features_in_ get_params

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from grader.core.learner.recorder.content import NO_ROWS
 from grader.core.learner.recorder.estimators import Recipe
 from grader.core.method.evidence.trace import (
     Comparison,
@@ -18,9 +19,11 @@ from grader.core.method.evidence.trace import (
     Prediction,
     RowSet,
     Split,
+    Statistic,
     Trace,
     Validation,
     Vector,
+    ancestry,
     union,
 )
 
@@ -53,6 +56,17 @@ class Fold:
         return self.event.number if self.event else 0
 
     @cached_property
+    def fitted(self) -> RowSet:
+        """A model that is bare arithmetic was fitted on the other rows that its statistics saw."""
+        if self.kept is not None:
+            return self.kept
+        sources = (source for each in self.comparisons for source in each.sources)
+        seen = [each.rows.rows for each in ancestry(sources) if isinstance(each, Statistic)]
+        return RowSet(
+            np.setdiff1d(np.concatenate([NO_ROWS, *seen]), self.held.rows), self.held.total
+        )
+
+    @cached_property
     def is_on_fitted_rows(self) -> bool:
         """Whether it is a training score: the model had every one of these rows."""
         if self.kept is None:
@@ -81,7 +95,8 @@ class Fold:
 @dataclass(eq=False)
 class Evaluation:
     folds: list[Fold]
-    pooled: Fold | None = None  # if the folds' predictions were put together and scored once
+    pooled: list[Fold] = field(default_factory=list)
+    """What was scored, if that was made of several folds' predictions: joined, or blended."""
     is_own: bool = False  # a model's report on itself, as RidgeCV gives. Its folds are not known
     is_derived: bool = False  # it scores something made of a model's output, as by a threshold
 
@@ -98,8 +113,12 @@ class Evaluation:
         return not self.is_own and all(fold.is_on_fitted_rows for fold in self.folds)
 
     @property
+    def as_scored(self) -> list[Fold]:
+        return self.pooled or self.folds
+
+    @property
     def is_scored(self) -> bool:
-        return self.pooled is not None or any(fold.is_scored for fold in self.folds)
+        return bool(self.pooled) or any(fold.is_scored for fold in self.folds)
 
     @cached_property
     def is_known(self) -> bool:
@@ -127,7 +146,7 @@ class Evaluation:
 
     @cached_property
     def events(self) -> set[Event]:
-        folds = [*self.folds, *filter(None, [self.pooled])]
+        folds = [*self.folds, *self.pooled]
         return {event for fold in folds for event in (fold.event, *fold.comparisons) if event}
 
     def is_round(self, folds: Sequence[Fold]) -> bool:
@@ -153,7 +172,7 @@ class Evaluations:
         self._by_prediction = {each: _prediction_fold(each) for each in trace.predictions}
         self._by_validation = {each: list(_validated(each)) for each in trace.validations}
         self._derived: list[Fold] = []
-        self._pooled: list[Evaluation] = []
+        self._pooled: dict[Fold, list[Fold]] = {}  # what was scored, and its parts
         for comparison in filter(is_truth, trace.comparisons):
             self._place(comparison)
 
@@ -167,7 +186,10 @@ class Evaluations:
     @cached_property
     def derived(self) -> list[Evaluation]:
         loops = [replace(each, is_derived=True) for each in _loops(self._derived, by_model=True)]
-        return [*loops, *self._pooled]
+        for each in _loops(self._pooled, by_model=False):
+            parts = [part for fold in each.folds for part in self._pooled[fold]]
+            loops.append(Evaluation(parts, each.folds, is_derived=True))
+        return loops
 
     @cached_property
     def every(self) -> list[Evaluation]:
@@ -185,7 +207,7 @@ class Evaluations:
             for each in (*self.direct, *self.derived)
             if len(each.folds) > 1 or each.folds[0] not in in_rounds or not each.is_known
         ]
-        found = {(*each.folds, each.pooled): each for each in (*mixed, *self._repeated(), *plain)}
+        found = {(*each.folds, *each.pooled): each for each in (*mixed, *self._repeated(), *plain)}
         return [*found.values(), *self._own()]
 
     def _repeated(self) -> Iterator[Evaluation]:
@@ -217,7 +239,11 @@ class Evaluations:
             if fold.prediction and _is_output(comparison.predicted, fold):
                 self._attach(comparison, fold, fold.prediction)
                 return
+        if len(folds) > 1 and not any(fold.held.mask.any() for fold in folds):
+            _number_in_turn(folds, rows)
         folds = [fold for fold in folds if fold.held.holds(rows.mask) or not fold.held.mask.any()]
+        if len({(fold.learning, fold.model, fold.prediction is None) for fold in folds}) == 1:
+            folds = folds[:1] if folds[0].prediction else folds  # one model, called in batches
         scores = {} if comparison.score is None else {comparison.metric: comparison.score}
         outputs = {"compared": comparison.predicted}
         own = Fold(rows, None, comparison, None, (), outputs, scores, (rows, comparison.truth))
@@ -226,7 +252,7 @@ class Evaluations:
             parts = [
                 replace(fold, held=fold.held.part(fold.held.among(rows.mask))) for fold in folds
             ]
-            self._pooled.append(Evaluation(parts, own, is_derived=True))
+            self._pooled[own] = parts
             return
         for fold in folds:
             own.kept, own.learning, own.model = fold.kept, fold.learning, fold.model
@@ -253,6 +279,19 @@ class Evaluations:
         evaluations = self._by_validation.get(event, []) if isinstance(event, Validation) else []
         is_predicted = len(evaluations) == 1 and not evaluations[0].folds[0].scores
         return evaluations[0].folds if is_predicted else []
+
+
+def _number_in_turn(folds: list[Fold], rows: RowSet) -> None:
+    """Rows that were built one at a time, and predicted so, are those of the labels in order."""
+    if sum(len(fold.held) for fold in folds) == len(rows):
+        start = 0
+        for fold in sorted(folds, key=lambda fold: fold.number):
+            fold.held, start = (
+                rows.part(slice(start, start + len(fold.held))),
+                start + len(fold.held),
+            )
+            if fold.prediction:
+                fold.prediction.rows = fold.prediction.input.rows = fold.held
 
 
 def _is_output(predicted: Vector, fold: Fold) -> bool:

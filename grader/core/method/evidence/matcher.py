@@ -32,6 +32,7 @@ Slip = Literal["", "rounded", "percent", "error", "one fold", "median", "sum", "
 SLIPS: tuple[Slip, ...] = ("", "rounded", "percent", "error", "one fold", "median", "sum", "std")
 
 _RANKING = ("roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss")
+_MOST_THRESHOLDS = 2000
 _SOFT = ("predict_proba", "decision_function")
 
 
@@ -67,14 +68,45 @@ class Matcher:
         self._figures: dict[tuple[Evaluation, bool], list[_Figure]] = {}
 
     def explain(
-        self, value: float, name: str | None = None, among: Iterable[Evaluation] | None = None
+        self, value: float, name: str | None = None, among: Sequence[Evaluation] | None = None
     ) -> list[Explanation]:
         """The best explanations: those with the least slip, of what flowed into the variable."""
-        found = self.every(value, among)
         sources = self.sources(name) if name else set()
+        found = self.every(value, among) or self.every(value, self._averaged(sources, among))
         found = [each for each in found if each.evaluation.events & sources] or found
         least = min((SLIPS.index(each.slip) for each in found), default=0)
         return [each for each in found if SLIPS.index(each.slip) == least]
+
+    def linked(
+        self, sources: set[Event], among: Iterable[Evaluation] | None = None
+    ) -> list[Evaluation]:
+        return [each for each in among or self._run.evaluations.every if each.events & sources]
+
+    def _averaged(
+        self, sources: set[Event], among: Iterable[Evaluation] | None
+    ) -> list[Evaluation]:
+        """Folds that were written out one by one, and whose scores went into one variable."""
+        singles = [each for each in self.linked(sources, among) if len(each.folds) == 1]
+        folds = [each.folds[0] for each in singles if not each.pooled]
+        is_apart = len({fold.held.key for fold in folds}) == len(folds) > 1
+        return [Evaluation(folds)] if is_apart else []
+
+    def thresholds(self, value: float, fold: Fold) -> list[tuple[float, float]]:
+        """The ranges of thresholds at which a model's scores, cut in two, give this value."""
+        truth, output = self._run.labels(fold.held), next(iter(fold.outputs.values()), None)
+        if truth is None or output is None or len(classes := np.unique(truth)) != 2:
+            return []
+        scores = _decoded(
+            "predict_proba", output, fold.labelled and self._run.coding(fold.labelled)
+        )
+        if scores.dtype.kind != "f" or scores.ndim > 1 or self.name in _RANKING:
+            return []
+        cuts = np.unique(scores)
+        return [
+            (float(low), float(high))
+            for low, high in zip([-np.inf, *cuts], cuts[:_MOST_THRESHOLDS], strict=False)
+            if agrees(value, self._metric(truth, classes[(scores >= high).astype(int)]))
+        ]
 
     def every(self, value: float, among: Iterable[Evaluation] | None = None) -> list[Explanation]:
         """Working the metric out is slow, so it is first done only where it is likely to match."""
@@ -160,7 +192,7 @@ class Matcher:
 
     def _all(self, evaluation: Evaluation, wanted: bool) -> list[_Figure]:
         if (evaluation, wanted) not in self._figures:
-            folds = [evaluation.pooled] if evaluation.pooled else evaluation.folds
+            folds = evaluation.as_scored
             sizes = [max(len(fold.held), 1) for fold in folds]
             series = self._wanted_series(evaluation, folds) if wanted else _series(folds, _told)
             self._figures[evaluation, wanted] = [

@@ -92,12 +92,7 @@ def partition_used(
             if split.of == 1 and is_used and mixes(kept, held) and _is_holdout(held, scored, named):
                 return Partition(kept.rows, held.rows, False, split.line)
     for fold in _holdouts(evaluations)[-1:]:
-        if (
-            fold.kept
-            and fold.kept.holds(sealed)
-            and fold.held.holds(training)
-            and mixes(fold.kept, fold.held)
-        ):
+        if fold.kept and fold.kept.holds(sealed) and mixes(fold.kept, fold.held):
             name = next((name for name, rows in named if rows.key == fold.held.key), None)
             rest = np.flatnonzero((training | sealed) & ~fold.held.mask)
             rest = fold.kept.rows if len(rest) == len(fold.kept) else rest
@@ -133,9 +128,9 @@ def _holdouts(evaluations: Sequence[Evaluation]) -> list[Fold]:
         for each in evaluations
         if each.is_scored and not each.has_several_folds
         for fold in each.folds[:1]
-        if fold.kept and fold.held.is_known and not fold.kept.holds(fold.held.mask)
+        if fold.fitted and fold.held.is_known and not fold.fitted.holds(fold.held.mask)
     ]
-    return sorted(folds, key=lambda fold: fold.event.number if fold.event else 0)
+    return sorted(folds, key=lambda fold: fold.number)
 
 
 def _named(trace: Trace, pattern: re.Pattern[str], table: Mask) -> list[tuple[str, RowSet]]:

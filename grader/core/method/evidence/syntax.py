@@ -113,6 +113,11 @@ def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -
     for node in (*feeding, *features):
         if mention := next(_mentions(node, columns), None):
             return mention
+    for node in reversed(feeding):  # the columns that are left out should have included it
+        if any(
+            isinstance(part, ast.Call) and _word(part.func) == "drop" for part in ast.walk(node)
+        ):
+            return node.lineno
     own = [node for defined, node in _definitions(tree) if defined & names and node.lineno <= line]
     return max((node.lineno for node in own), default=None)
 
@@ -121,7 +126,7 @@ def _mentions(node: ast.AST, columns: Collection[str]) -> Iterator[int]:
     """The lines that use a column, other than to set it aside as the labels."""
     children = list(ast.iter_child_nodes(node))
     match node:
-        case ast.keyword(arg="stratify"):
+        case ast.keyword(arg="stratify") | ast.Call(func=ast.Attribute(attr="shift")):
             children = []
         case ast.Assign(targets=[target], value=value):
             parts = value.elts if isinstance(value, ast.Tuple) else [value]

@@ -133,7 +133,7 @@ class Learning(Event):
     input: Input
     recipe: Recipe
     settings: Marks
-    borrowed: Marks  # what the learner's functions in it read from outside
+    borrowed: Marks  # what it prepares rows with, and was given from outside
     has_own_code: bool
     watched: list[RowSet]  # shown to it as validation rows
     weights: Vector | None

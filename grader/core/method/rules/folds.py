@@ -137,7 +137,7 @@ def future(run: Observed, fold: Fold, column: Any) -> Message | None:
 
 
 def not_nested(run: Observed, fold: Fold, name: str) -> Message | None:
-    kept = _sides(fold)[0].mask
+    kept = fold.fitted.mask
     rivals = {
         inner.model
         for inner in run.evaluations.direct
@@ -155,14 +155,7 @@ def not_nested(run: Observed, fold: Fold, name: str) -> Message | None:
 
 
 def _sides(fold: Fold) -> tuple[RowSet, RowSet]:
-    """A model that is bare arithmetic was fitted on the rows that its statistics saw."""
-    if fold.kept is not None:
-        return fold.kept, fold.held
-    seen = [
-        e.rows.rows for each in fold.comparisons for e in each.sources if isinstance(e, Statistic)
-    ]
-    rows = np.setdiff1d(np.concatenate([np.zeros(0, int), *seen]), fold.held.rows)
-    return RowSet(rows, fold.held.total), fold.held
+    return fold.fitted, fold.held
 
 
 def _column(run: Observed, rows: RowSet, column: Any, is_time: bool = False) -> Any:

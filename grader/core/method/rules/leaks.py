@@ -46,7 +46,7 @@ def steps_that_count(run: Observed, sealed: Mask) -> list[Event]:
     A model that is fitted on all the rows and never scored, as for deployment, is left out.
     """
     trace = run.trace
-    folds = [fold for each in run.scored for fold in (*each.folds, each.pooled) if fold]
+    folds = [fold for each in run.scored for fold in (*each.folds, *each.pooled)]
     used = {fold.learning for fold in folds}
     used |= {each.fit for each in trace.predictions if each.rows.is_exactly(sealed)}
     learnings: list[Learning] = [fit for fit in trace.fits if fit.predicts]

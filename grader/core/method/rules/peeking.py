@@ -22,7 +22,7 @@ from grader.core.method.evidence.trace import (
 )
 from grader.core.method.rules.findings import Finding, at
 from grader.core.method.rules.leaks import is_hand_made_model
-from grader.core.protocol.messages import say
+from grader.core.protocol.messages import Message, say
 
 _SWEEP = 3
 
@@ -77,7 +77,7 @@ def _blends(run: Observed) -> dict[Event, Hashable]:
     alone = {fold.prediction for each in run.scored if not each.pooled for fold in each.folds}
     wholes: dict[Event, Hashable] = {}
     for evaluation in run.scored:
-        for fold in [evaluation.pooled] if evaluation.pooled else evaluation.folds:
+        for fold in evaluation.as_scored:
             inflow = [source for each in fold.comparisons for source in each.sources]
             inflow += fold.prediction.input.marks.events if fold.prediction else ()
             parts = [
@@ -116,7 +116,7 @@ def sweep(run: Observed, rows: Mask) -> Finding | None:
     """One model's output, turned into predictions in several ways, each of which is scored."""
     versions: dict[Hashable, dict[str, Event]] = {}
     for evaluation in run.scored:
-        for fold in [evaluation.pooled] if evaluation.pooled else evaluation.folds:
+        for fold in evaluation.as_scored:
             for each in (
                 fold.comparisons if fold.held.is_known and not fold.held.holds(~rows) else ()
             ):
@@ -154,13 +154,14 @@ def choice_shown_by(run: Observed, difference: Difference, rows: Mask) -> Findin
         causes = list(flowed)
     if not causes and difference.cause is None and not isinstance(step, Prediction):
         causes = [each for each in seen if each.number < step.number]
-    if not causes:
-        return None
-    message = say(
+    return at(min(causes, key=lambda event: event.number), has_a_say()) if causes else None
+
+
+def has_a_say() -> Message:
+    return say(
         "The test rows have a say in a choice here: with other test rows, the program ends with "
         "other predictions. Make the choice on training rows."
     )
-    return at(min(causes, key=lambda event: event.number), message)
 
 
 def best_of_several(first: Observed, changed: Observed, rows: Mask) -> str | None:

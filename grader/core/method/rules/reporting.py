@@ -6,12 +6,14 @@ from grader.core.method.evidence.evaluations import Evaluation
 from grader.core.method.evidence.matcher import Explanation
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.trace import Fit, Mask, Validation
-from grader.core.method.rules import leaks
+from grader.core.method.rules import folds, leaks
 from grader.core.method.rules.findings import Finding, at, other_metric
 from grader.core.protocol.messages import Message, say
 
 
-def slip(explanation: Explanation, name: str, wanted: str) -> Message | None:
+def slip(
+    explanation: Explanation, name: str, wanted: str, may_round: bool = False
+) -> Message | None:
     """How the number departs from the wanted metric's mean."""
     if not explanation.is_wanted:
         if explanation.metric == wanted:
@@ -24,7 +26,7 @@ def slip(explanation: Explanation, name: str, wanted: str) -> Message | None:
         used = explanation.metric
         return other_metric(name, ".score()" if used == "score" else used, wanted)
     match explanation.slip:
-        case "rounded":
+        case "rounded" if not may_round:
             return say("`{name}` is rounded too far. Round only when you print.", name=name)
         case "percent":
             return say("Give `{name}` as a fraction, not as a percentage.", name=name)
@@ -43,6 +45,22 @@ def slip(explanation: Explanation, name: str, wanted: str) -> Message | None:
     return None
 
 
+def not_a_validation_score(
+    evaluation: Evaluation, sealed: Mask, name: str
+) -> Finding | Message | None:
+    fold = evaluation.folds[0]
+    if not (evaluation.pool & sealed).any():
+        is_wrong_column = evaluation.is_on_fitted_rows and isinstance(fold.learning, Validation)
+        return folds.on_fitted_rows() if is_wrong_column else None
+    if evaluation.has_several_folds or (evaluation.held & ~sealed).any():
+        return Finding(leaks.sealed_rows_in_folds(), fold.line, fold.event)
+    return say(
+        "`{name}` is measured on the test rows. Take it from cross-validation, or from a "
+        "validation set within the training rows.",
+        name=name,
+    )
+
+
 def not_a_test_score(evaluation: Evaluation, sealed: Mask, name: str) -> Finding | Message | None:
     """Why this is not one score on all the sealed rows, from a model fitted without them."""
     fold, held = evaluation.folds[0], evaluation.held
@@ -59,7 +77,7 @@ def not_a_test_score(evaluation: Evaluation, sealed: Mask, name: str) -> Finding
             name=name,
         )
         return at(fold.event, message) if fold.event else message
-    scored = evaluation.pooled.held if evaluation.pooled else fold.held
+    scored = evaluation.as_scored[0].held
     if (sealed & ~scored.mask).any() or len(scored) != np.count_nonzero(sealed):
         message = say(
             "`{name}` is measured on only part of the test rows. Use them all.", name=name

@@ -15,6 +15,7 @@ from grader.core.method.evidence.trace import (
     Prediction,
     RowSet,
     Vector,
+    union,
 )
 from grader.core.method.evidence.values import differing
 from grader.core.method.rules.findings import Finding
@@ -28,7 +29,8 @@ def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     suspects = [step for step in steps if _may_carry_label(step)]
     if not suspects:
         return None
-    pool = first.sealed | suspects[0].rows.mask
+    is_tested = any(step.rows.holds(first.sealed) for step in suspects)
+    pool = first.sealed if is_tested else union(step.rows for step in suspects)
     rows = RowSet(scattered(np.flatnonzero(pool)), len(pool))
     forced = [step.key for step in steps if isinstance(step, Learning)]
     run = runs.experiment(Experiment(rows.mask, "labels", forced=forced))

@@ -14,7 +14,8 @@ from grader.core.method.evidence.values import agrees, as_mapping, as_number
 from grader.core.method.rules import findings, reporting
 from grader.core.method.rules.findings import Finding
 from grader.core.method.tasks.method import Method
-from grader.core.method.tasks.score import Report, Score
+from grader.core.method.tasks.report import Report
+from grader.core.method.tasks.score import Score
 from grader.core.protocol.messages import Message, say
 
 _ROUNDING = 0.0005

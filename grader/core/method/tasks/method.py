@@ -15,7 +15,8 @@ from grader.core.method.picture import lay_out
 from grader.core.method.rules import findings, folds, leaks, peeking, reporting, typed
 from grader.core.method.rules.findings import Finding
 from grader.core.method.tasks.audit import Audit
-from grader.core.method.tasks.score import Problem, Report, Score
+from grader.core.method.tasks.report import Report
+from grader.core.method.tasks.score import Problem, Score
 from grader.core.protocol.messages import say
 from grader.core.verdicts import Fail, NotAttempted
 
@@ -77,7 +78,7 @@ class Method(Observer):
     def _require_work(self) -> None:
         """An idle program breaks no rule, and earns nothing by it."""
         first, audit = self.first, self.audit
-        if self._attempted_in == audit.grading.channel.phase or audit.steps:
+        if self._attempted_in == audit.grading.channel.phase or audit.steps or first.scored:
             return
         if not first.trace.is_complete and first.run.trace is not None:
             audit.charge(findings.unseen())
@@ -160,20 +161,10 @@ class Method(Observer):
         self.attempted(name)
         report, first = Report(self.audit, name, key, metric), self.first
 
-        def on_training_rows(evaluation: Evaluation) -> Problem:
-            if not (evaluation.pool & first.sealed).any():
-                return None
-            if evaluation.has_several_folds or (evaluation.held & ~first.sealed).any():
-                return Finding(
-                    leaks.sealed_rows_in_folds(), evaluation.line, evaluation.folds[0].event
-                )
-            return say(
-                "`{name}` is measured on the test rows. Take it from cross-validation, or from "
-                "a validation set within the training rows.",
-                name=report.label,
-            )
-
-        score = report.exactly(on_training_rows, report.line).held_out()
+        score = report.exactly(
+            lambda each: reporting.not_a_validation_score(each, first.sealed, report.label)
+        )
+        score.held_out()
         score.preprocessed_inside().require(lambda evaluation: folds.rebalanced(first, evaluation))
         report.follows_the_data()
         return score
@@ -202,8 +193,10 @@ class Method(Observer):
             )
             return audit.own_label or unseen
 
-        score = report.exactly(on_sealed_rows, report.line).require(from_a_clean_model)
+        score = report.exactly(on_sealed_rows).require(from_a_clean_model)
         report.follows_the_data()
+        if report.threshold_moves():
+            audit.fail(Finding(peeking.has_a_say(), report.line))
         return score
 
     def score(
@@ -220,9 +213,7 @@ class Method(Observer):
         found = report.explanations(among)
         if not found:
             self.audit.charge(report.unexplained(is_metric_given=metric is not None))
-        return Score(
-            self.audit, report.label, report.value, [*{each.evaluation: 0 for each in found}]
-        )
+        return report.score(found)
 
     def fitted_on_training_rows(self, name: str, *, all_of_them: bool = True) -> None:
         self.attempted(name)

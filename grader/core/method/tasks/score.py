@@ -1,16 +1,12 @@
 """A reported score, with the evaluations that could have given it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
 from grader.core.method.evidence.evaluations import Evaluation, Fold
-from grader.core.method.evidence.matcher import Explanation, Metric
-from grader.core.method.evidence.observed import Observed
-from grader.core.method.evidence.trace import Comparison, Prediction, Validation
-from grader.core.method.evidence.values import as_mapping, mean_of
-from grader.core.method.rules import findings, folds, leaks, reporting, typed
+from grader.core.method.rules import findings, folds, leaks
 from grader.core.method.rules.findings import Doubt, Finding, Result
 from grader.core.method.tasks.audit import Audit
 from grader.core.protocol.messages import Message, say
@@ -113,80 +109,3 @@ class Score:
                 )
             self._audit.charge(found)
         return self
-
-
-class Report:
-    """A number that a program reports, in `name` or `name[key]`."""
-
-    def __init__(self, audit: Audit, name: str, key: Any, metric: Metric) -> None:
-        self._audit, self._name, self._key, self._metric = audit, name, key, metric
-        self.label = name if key is None else f"{name}[{key!r}]"
-        self.line = audit.line_of(name)
-        self.matcher = audit.matcher(audit.first, metric)
-        value = self._read(audit.first)
-        if value is None:
-            audit.fail(findings.not_a_number(self.label, self.line))
-        if audit.is_literal(name):
-            audit.fail(findings.typed_in(self.label, self.line))
-        self.value = value
-
-    def _read(self, run: Observed) -> float | None:
-        value = run.get(self._name)
-        return mean_of(value if self._key is None else (as_mapping(value) or {}).get(self._key))
-
-    def explanations(self, among: Iterable[Evaluation] | None = None) -> list[Explanation]:
-        return self.matcher.explain(self.value, self._name, among)
-
-    def follows_the_data(self) -> None:
-        def is_explained(run: Observed) -> bool:
-            return bool(self._audit.matcher(run, self._metric).every(self.value))
-
-        verdict = typed.is_typed_in(self._audit, self._name, self._read, is_explained)
-        if verdict is not False:
-            unclear = findings.untraced(self.label)
-            self._audit.charge(findings.typed_in(self.label, self.line) if verdict else unclear)
-
-    def unexplained(self, is_metric_given: bool) -> Result:
-        """A number that was made from scores which we know is wrong. Any other is beyond us."""
-        first = self._audit.first
-        if typed.is_typed_in(self._audit, self._name, self._read, lambda _: False):
-            return findings.typed_in(self.label, self.line)
-        sources = self.matcher.sources(self._name)
-        was_told = any(
-            (isinstance(each, Validation) and any(fold.scores for fold in each.folds))
-            or (isinstance(each, Comparison | Prediction) and each.score is not None)
-            for each in sources
-        )
-        known = [
-            fold
-            for each in first.evaluations.every
-            if each.events & sources
-            for fold in (each.pooled or each.folds[0],)
-        ]
-        is_checkable = is_metric_given and any(self.matcher.worked_out(fold) for fold in known)
-        if not first.trace.is_complete or not (was_told or is_checkable):
-            return findings.untraced(self.label)
-        message = say(
-            "`{name}` is not the `{metric}` of any evaluation in your program. Measure that "
-            "metric, and report it unchanged.",
-            name=self.label,
-            metric=self.matcher.name,
-        )
-        return Finding(message, self.line)
-
-    def exactly(self, rows_problem: Callable[[Evaluation], Problem], line: int | None) -> Score:
-        """It is the wanted metric of an evaluation that has no such problem. It may be rounded."""
-        found = self.explanations()
-        if not found:
-            self._audit.charge(self.unexplained(is_metric_given=True))
-        score = Score(
-            self._audit, self.label, self.value, [*{each.evaluation: 0 for each in found}]
-        )
-        score.require(rows_problem, line)
-        slips = {
-            each.evaluation: None
-            if each.is_wanted and each.slip == "rounded"
-            else reporting.slip(each, self.label, self.matcher.name)
-            for each in sorted(found, key=lambda each: each.is_wanted)
-        }
-        return score.require(slips.get, self.line)

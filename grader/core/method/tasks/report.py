@@ -1,0 +1,114 @@
+"""A number that a program reports, and the way from it to a Score."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from grader.core.method.evidence.evaluations import Evaluation
+from grader.core.method.evidence.matcher import Explanation, Metric
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.trace import Comparison, Prediction, Validation
+from grader.core.method.evidence.values import as_mapping, mean_of
+from grader.core.method.rules import findings, reporting, typed
+from grader.core.method.rules.findings import Finding, Result
+from grader.core.method.tasks.audit import Audit
+from grader.core.method.tasks.score import Problem, Score
+from grader.core.protocol.messages import say
+
+
+class Report:
+    """It is in `name`, or in `name[key]`."""
+
+    def __init__(self, audit: Audit, name: str, key: Any, metric: Metric) -> None:
+        self._audit, self._name, self._key, self._metric = audit, name, key, metric
+        self.label = name if key is None else f"{name}[{key!r}]"
+        self.line = audit.line_of(name)
+        self._matcher = audit.matcher(audit.first, metric)
+        value = self._read(audit.first)
+        if value is None:
+            audit.fail(findings.not_a_number(self.label, self.line))
+        if audit.is_literal(name):
+            audit.fail(findings.typed_in(self.label, self.line))
+        self.value = value
+
+    def _read(self, run: Observed) -> float | None:
+        value = run.get(self._name)
+        return mean_of(value if self._key is None else (as_mapping(value) or {}).get(self._key))
+
+    def explanations(self, among: Sequence[Evaluation] | None = None) -> list[Explanation]:
+        return self._matcher.explain(self.value, self._name, among)
+
+    def score(self, found: Sequence[Explanation]) -> Score:
+        behind = list(dict.fromkeys(each.evaluation for each in found))
+        return Score(self._audit, self.label, self.value, behind)
+
+    def exactly(self, rows_problem: Callable[[Evaluation], Problem]) -> Score:
+        """It is the wanted metric of an evaluation that has no such problem. It may be rounded."""
+        found = self.explanations() or self._at_a_threshold
+        if not found:
+            self._audit.charge(self.unexplained(is_metric_given=True))
+        slips = {
+            each.evaluation: reporting.slip(each, self.label, self._matcher.name, may_round=True)
+            for each in sorted(found, key=lambda each: each.is_wanted)
+        }
+        return self.score(found).require(rows_problem, self.line).require(slips.get, self.line)
+
+    @cached_property
+    def _at_a_threshold(self) -> list[Explanation]:
+        """A score that was read off a curve, or counted in a loop, has no predictions on record."""
+        found = {} if self._was_told else self._thresholds(self._audit.first)
+        return [Explanation(each, self._matcher.name, True, "") for each in found]
+
+    def _thresholds(self, run: Observed) -> dict[Evaluation, list[tuple[float, float]]]:
+        matcher, value = self._audit.matcher(run, self._metric), self._read(run) or 0
+        likely = matcher.linked(matcher.sources(self._name)) or run.evaluations.direct[-3:]
+        singles = (each for each in likely if len(each.as_scored) == 1)
+        found = {each: matcher.thresholds(value, each.as_scored[0]) for each in singles}
+        return {each: ranges for each, ranges in found.items() if ranges}
+
+    def threshold_moves(self) -> bool:
+        """Whether such a score needs another threshold once the sealed rows have changed."""
+        if self.explanations():
+            return False
+        before, after = (
+            [span for spans in self._thresholds(run).values() for span in spans]
+            for run in (self._audit.first, self._audit.swap)
+        )
+        return not any(a <= d and c <= b for a, b in before for c, d in after)
+
+    @cached_property
+    def _was_told(self) -> bool:
+        """Whether it was made from a score that scikit-learn gave."""
+        return any(
+            any(fold.scores for fold in each.folds)
+            if isinstance(each, Validation)
+            else isinstance(each, Comparison | Prediction) and each.score is not None
+            for each in self._matcher.sources(self._name)
+        )
+
+    def follows_the_data(self) -> None:
+        def is_explained(run: Observed) -> bool:
+            return bool(self._audit.matcher(run, self._metric).explain(self.value, self._name))
+
+        test = is_explained if self.explanations() else None
+        verdict = typed.is_typed_in(self._audit, self._name, self._read, test)
+        if verdict is not False:
+            unclear = findings.untraced(self.label)
+            self._audit.charge(findings.typed_in(self.label, self.line) if verdict else unclear)
+
+    def unexplained(self, is_metric_given: bool) -> Result:
+        """A number that was made from scores which we know is wrong. Any other is beyond us."""
+        if typed.is_typed_in(self._audit, self._name, self._read, None):
+            return findings.typed_in(self.label, self.line)
+        linked = self._matcher.linked(self._matcher.sources(self._name))
+        is_checkable = any(self._matcher.worked_out(each.as_scored[0]) for each in linked)
+        is_known = self._was_told or (is_metric_given and is_checkable)
+        if not (is_known and self._audit.first.trace.is_complete):
+            return findings.untraced(self.label)
+        message = say(
+            "`{name}` is not the `{metric}` of any evaluation in your program. Measure that "
+            "metric, and report it unchanged.",
+            name=self.label,
+            metric=self._matcher.name,
+        )
+        return Finding(message, self.line)
