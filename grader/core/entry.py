@@ -1,8 +1,10 @@
 """The function by which a host asks the core for a Run, a Check or completions."""
 
 import json
+from importlib.util import find_spec
 
 from grader.core.checker.check import check
+from grader.core.checker.grading import Auditor, Grading
 from grader.core.learner.completion import complete
 from grader.core.learner.run import run
 from grader.core.protocol import Host, Request
@@ -14,5 +16,14 @@ def handle(request_json: str, host: Host) -> str:
     if request["kind"] == "run":
         return json.dumps(run(request, host))
     if request["kind"] == "check":
-        return json.dumps(check(request, host))
+        return json.dumps(check(request, host, _auditor))
     return json.dumps({"options": complete(request["before"])})
+
+
+def _auditor(grading: Grading, is_graded: bool) -> Auditor | None:
+    """The method tools need NumPy, which not every lab has."""
+    if (is_graded and "sklearn" not in grading.code) or not find_spec("sklearn"):
+        return None
+    from grader.core.method.tasks import auditor
+
+    return auditor.Auditor(grading, is_graded)

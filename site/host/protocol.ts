@@ -91,6 +91,7 @@ export interface CheckRequest {
   checks: CheckFile[];
   check_files: Record<string, string>;
   starter?: string;
+  audit?: boolean;
   draw: string;
   seconds: number;
   aborts?: Abort[];
@@ -167,6 +168,27 @@ export interface Picture {
   notes: Message[];
 }
 
+export interface AuditFinding {
+  kind: "preprocessing" | "overlap" | "test_reuse";
+  location: Location | null;
+  message: Message;
+  repair: Message;
+  score: number | null;
+  score_without: number | null;
+}
+
+export interface NotRun {
+  location: Location | null;
+  error: string;
+}
+
+export interface AuditReport {
+  evaluations: number;
+  findings: AuditFinding[];
+  not_run: NotRun[];
+  is_complete: boolean;
+}
+
 export interface Report {
   status: "graded" | "grader_error";
   score: number | null;
@@ -175,6 +197,7 @@ export interface Report {
   error: ProgramError | null;
   output: Output[];
   picture: Picture | null;
+  audit?: AuditReport;
   review: Message[];
   draw_problem: string | null;
   detail: string;

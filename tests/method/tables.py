@@ -53,7 +53,14 @@ def _patients(rng, size=320):
             "dose": rng.lognormal(3, 0.6, size).round(2),
             "visits": rng.poisson(1.5, size),
             "ward": rng.choice(["north", "south", "east"], size, p=[0.75, 0.15, 0.1]),
-            "doctor": [f"Dr {name}{n}" for n, name in enumerate(rng.choice([*"ABCDEFGHIJKLMNOPQRSTUVWXYZ"], size, p=np.r_[[0.09] * 10, [0.1 / 16] * 16]))],
+            "doctor": [
+                f"Dr {name}{n}"
+                for n, name in enumerate(
+                    rng.choice(
+                        [*"ABCDEFGHIJKLMNOPQRSTUVWXYZ"], size, p=np.r_[[0.09] * 10, [0.1 / 16] * 16]
+                    )
+                )
+            ],
         }
     )
     risk = (frame.age - 55) / 20 + (frame.ward != "north") + np.log(frame.dose) - 3.5
@@ -67,7 +74,14 @@ def _sales(rng, size=300):
     days, warmth = np.arange(size), rng.normal(15, 5, size).round(1)
     sold = 200 + days / 3 + 4 * warmth + 30 * (days % 7 > 4) + rng.normal(0, 12, size).cumsum() / 3
     dates = pd.date_range("2023-01-01", periods=size).strftime("%Y-%m-%d")
-    return pd.DataFrame({"date": dates, "warmth": warmth, "rain": rng.gamma(1, 2, size).round(1), "sold": sold.round()})
+    return pd.DataFrame(
+        {
+            "date": dates,
+            "warmth": warmth,
+            "rain": rng.gamma(1, 2, size).round(1),
+            "sold": sold.round(),
+        }
+    )
 
 
 def _notes(rng, size=240):
@@ -81,7 +95,9 @@ def _notes(rng, size=240):
 def files():
     makers = {"patients.csv": _patients, "sales.csv": _sales, "notes.csv": _notes}
     frames = {name: make(np.random.default_rng(1)) for name, make in makers.items()}
-    return encode_files({name: frame.to_csv(index=False).encode() for name, frame in frames.items()})
+    return encode_files(
+        {name: frame.to_csv(index=False).encode() for name, frame in frames.items()}
+    )
 
 
 @dataclass(frozen=True)

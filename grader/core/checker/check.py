@@ -8,7 +8,7 @@ from functools import lru_cache
 from grader.core.checker import judging
 from grader.core.checker.asserts import shown
 from grader.core.checker.channel import Channel
-from grader.core.checker.grading import SEED, Grading
+from grader.core.checker.grading import SEED, Auditor, Grading, NewAuditor
 from grader.core.checker.plan import (
     PlanError,
     PlannedCheck,
@@ -18,12 +18,13 @@ from grader.core.checker.plan import (
     total_points,
 )
 from grader.core.checker.retries import RetryPlan
+from grader.core.checker.student import Run
 from grader.core.checker.suite import Suite
 from grader.core.learner import service
 from grader.core.learner.console import Console, TextStream
 from grader.core.learner.execution import quiet_platform_warnings
 from grader.core.learner.global_state import Workspace, decoded
-from grader.core.protocol import CheckRequest, CheckResult, Host, Report
+from grader.core.protocol import AuditReport, CheckRequest, CheckResult, Host, Report
 from grader.core.protocol.messages import english, say
 from grader.core.verdicts import Broken, Verdict
 
@@ -35,15 +36,17 @@ def _plan(files_json: str) -> list[PlannedCheck]:
     return plan(json.loads(files_json))
 
 
-def check(request: CheckRequest, host: Host) -> Report:
+def check(request: CheckRequest, host: Host, new_auditor: NewAuditor | None = None) -> Report:
     try:
         checks = _plan(json.dumps(request["checks"]))
     except PlanError as error:
         return error_report([], str(error))
-    if not checks:
+    if not checks and not request.get("audit"):
         return error_report([], "The lab has no checks.")
     try:
-        return _CheckSession(request, host, checks).report()
+        return _CheckSession(
+            request, host, checks, new_auditor if request.get("audit") else None
+        ).report()
     except BaseException as error:
         host.alarm(0)
         return error_report(checks, _detail(error, request))
@@ -57,7 +60,15 @@ def _detail(error: BaseException, request: CheckRequest) -> str:
 
 
 class _CheckSession:
-    def __init__(self, request: CheckRequest, host: Host, checks: list[PlannedCheck]) -> None:
+    def __init__(
+        self,
+        request: CheckRequest,
+        host: Host,
+        checks: list[PlannedCheck],
+        new_auditor: NewAuditor | None,
+    ) -> None:
+        self._new_auditor = new_auditor
+        self._audit: AuditReport | None = None
         self._request, self._host, self._checks = request, host, checks
         self._results: dict[str, CheckResult] = {}
         self._details: list[str] = []
@@ -88,7 +99,7 @@ class _CheckSession:
             service.close()
         results = list(self._results.values())
         score = round(sum(result["points"] for result in results), 9)
-        return {
+        report: Report = {
             "status": "grader_error" if self._details else "graded",
             "score": None if self._details else score,
             "max_score": total_points(self._checks),
@@ -100,6 +111,7 @@ class _CheckSession:
             "draw_problem": grading.draw_problem,
             "detail": "\n".join(self._details),
         }
+        return {**report, "audit": self._audit} if self._audit else report
 
     def _mark(self, grading: Grading) -> None:
         observers = self._suite.observers
@@ -107,7 +119,12 @@ class _CheckSession:
         if len(instruments) > 1:
             raise Broken("Only one object in a lab's checks can watch the first run.")
         paused = any(each.paused for each in observers)
-        grading.run(instruments[0] if instruments else None, cells=0 if paused else None)
+        is_declared = any(each.judges_method for each in observers)
+        auditor = (
+            self._new_auditor and not is_declared and self._new_auditor(grading, bool(self._checks))
+        )
+        audited = auditor.instrument() if auditor and not instruments else None
+        grading.run(instruments[0] if instruments else audited, cells=0 if paused else None)
         for check in self._checks:
             grading.channel.begin_phase(check.id)
             self._results[check.id] = self._result(check, grading)
@@ -119,6 +136,17 @@ class _CheckSession:
                 observer.finish(grading)
             except Verdict as verdict:  # Too late to change any points, so staff are told.
                 grading.review.append(verdict.advice)
+        if auditor:
+            self._advise(auditor, grading.first if audited else None, grading)
+
+    def _advise(self, auditor: Auditor, traced: Run | None, grading: Grading) -> None:
+        """Beside checks it is only advice, so a failure in it must not cost the grade."""
+        grading.channel.begin_phase("the audit")
+        try:
+            self._audit = auditor.audit(traced or grading.run(auditor.instrument()))
+        except (Exception, KeyboardInterrupt, Verdict):
+            if not self._checks:
+                raise
 
     def _result(self, check: PlannedCheck, grading: Grading) -> CheckResult:
         for needed in map(self._results.__getitem__, check.after):

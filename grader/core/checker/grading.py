@@ -1,15 +1,15 @@
 """One Check of one program: what checks, and tools built on them, can see and set."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, Protocol
 
 from grader.core.checker.channel import Channel
 from grader.core.checker.student import Instrument, Run
 from grader.core.learner import source
 from grader.core.learner.listing import Listing
-from grader.core.protocol import CheckRequest, Picture, wire
+from grader.core.protocol import AuditReport, CheckRequest, Picture, wire
 from grader.core.protocol.messages import Message
 from grader.core.verdicts import Broken
 
@@ -25,12 +25,25 @@ class Observer:
     paused = False
     """If true, the first run waits for checks to `advance` it, cell by cell."""
 
+    judges_method = False
+    """If true, the program is not also audited."""
+
     def instrument(self, grading: "Grading") -> Instrument | None:
         """What to keep active during the first run."""
         return None
 
     def finish(self, grading: "Grading") -> None:
         """Called once, after the last check."""
+
+
+class Auditor(Protocol):
+    def instrument(self) -> Instrument: ...
+
+    def audit(self, traced: Run) -> AuditReport: ...
+
+
+NewAuditor = Callable[["Grading", bool], Auditor | None]
+"""Is told whether the run is graded. Gives None if there is nothing to audit."""
 
 
 class Grading:

@@ -248,6 +248,7 @@ class Execution:
     def _end_early(self, stop: Stop, line: int | None) -> None:
         self.stopped, self._over = stop, True
         record = describe_stop(stop[1], self.listing, line)
+        self.failures.append((line or 1, f"{record['kind']}: {record['text']}"))
         if self.error and record["explanation"]:
             self.console.note(record["explanation"])
         self.error = self.error or record

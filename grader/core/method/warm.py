@@ -16,6 +16,13 @@ np.mean(GaussianNB().fit(X_train, y_train).predict(X_test) == y_test)
 
 
 def warm_up() -> None:
-    config = {"sources": [], "rows": 0, "files": [], "discovers": True, "is_first": True}
+    config = {
+        "sources": [],
+        "rows": 0,
+        "files": [],
+        "discovers": True,
+        "is_first": True,
+        "is_lenient": False,
+    }
     traced_here(_PROGRAM, {}, config | {"keeps_going": False, "replays": False, "memo": "keep"})
     np.percentile(np.arange(9), 50)

@@ -7,6 +7,7 @@ from grader.core.protocol.aborts import Abort, Checkpoint
 from grader.core.protocol.messages import Message
 from grader.core.protocol.program import Location, Program
 
+FaultKind = Literal["preprocessing", "overlap", "test_reuse"]
 Level = Literal["visible", "hidden", "private"]
 Outcome = Literal[
     "passed", "failed", "not_attempted", "blocked", "timed_out", "undecided", "grader_error"
@@ -95,6 +96,7 @@ class CheckRequest(TypedDict):
     checks: list[CheckFile]
     check_files: dict[str, str]  # path -> base64, for the checks alone
     starter: NotRequired[str]  # for checks that take their split from it
+    audit: NotRequired[bool]  # unless the checks declare a method. There need be no checks
     draw: str  # the seed of the fresh draw; it never reaches the learner's side
     seconds: float  # the limit for one run of the program, or one call into it
     aborts: NotRequired[list[Abort]]
@@ -137,6 +139,29 @@ class Picture(TypedDict):
     notes: list[Message]  # such as the honest figure beside an inflated one
 
 
+class AuditFinding(TypedDict):
+    kind: FaultKind
+    location: Location | None
+    message: Message
+    repair: Message
+    score: float | None  # one that the fault affects, if the next can be worked out
+    score_without: float | None
+
+
+class NotRun(TypedDict):
+    location: Location | None
+    error: str
+
+
+class AuditReport(TypedDict):
+    """It costs no points."""
+
+    evaluations: int  # how many were seen. With none, no finding does not mean no fault
+    findings: list[AuditFinding]
+    not_run: list[NotRun]
+    is_complete: bool  # whether all of the program ran, and was followed
+
+
 class Report(TypedDict):
     status: Literal["graded", "grader_error"]
     score: float | None  # None unless graded
@@ -145,6 +170,7 @@ class Report(TypedDict):
     error: ProgramError | None
     output: list[Output]
     picture: Picture | None
+    audit: NotRequired[AuditReport]
     review: list[Message]  # unclear evidence, for staff
     draw_problem: str | None  # why this draw would not suit the program as a reference
     detail: str  # the cause of a grader error, for staff

@@ -17,7 +17,6 @@ Container = Literal["array", "frame", "series", "column", "sparse", "list", ""]
 UNKNOWN = -1
 NO_ROWS: Rows = np.zeros(0, np.int32)
 _CHUNK_CELLS = 1_000_000
-_LARGEST_CODE = 255
 _containers: dict[type, Container] = {list: "list", tuple: "list", np.ndarray: "array"}
 
 
@@ -158,7 +157,9 @@ def encoding_free_digest(data: Any, positions: Rows) -> str:
         return digest(sums[sums != 0].astype(np.float32))
     cells = numbers(data)[positions]
     cells = cells[:, (cells != cells[:1]).any(axis=0)]
-    is_code = ((cells == np.rint(cells)) & (cells >= -1) & (cells <= _LARGEST_CODE)).all(axis=0)
+    is_code = ((cells == np.rint(cells)) & (cells >= -1) & (cells <= 2 * len(cells) + 4)).all(
+        axis=0
+    )
     is_flag = is_code & ((cells == 0) | (cells == 1)).all(axis=0)
     cells[:, is_flag] = cells[:, is_flag] != cells[:1, is_flag]
     for column in np.flatnonzero(is_code & ~is_flag):

@@ -6,20 +6,24 @@ from grader.core.learner.recorder import content, estimators
 from grader.core.learner.recorder.calls import Call, Calls, Scope
 from grader.core.learner.recorder.lineage import Lineage, at_positions
 from grader.core.learner.recorder.log import Event
+from grader.core.learner.recorder.repairs import Repairs
 
 
-def fit(calls: Calls, call: Call) -> Any:
-    begun = None
+def fit(calls: Calls, call: Call, repairs: Repairs) -> Any:
+    begun = earlier = None
     with calls.bookkeeping():
         last = vars(estimators.steps(call.estimator)[-1])
         goes_on = call.topic == "partial_fit" or last.get("warm_start") is True
         begun = calls.begin("fit", call)
-        begun[0]["continues"] = last.get(estimators.STAMP) if goes_on else None
+        earlier = last.get(estimators.STAMP)
+        begun[0]["continues"] = earlier if goes_on else None
     if begun is None:
         return calls.within(call)
     event, lineage, fingerprint = begun
     scope = Scope(lineage.rows, event)
-    if event["continues"] is None:
+    if event["key"] in repairs.fits:
+        result = calls.within(lambda: repairs.fit(event["key"], call, lineage.rows, earlier))
+    elif event["continues"] is None:
         result = calls.remembered(call, event, fingerprint, scope)
     else:
         result = calls.within(call, scope)

@@ -19,6 +19,8 @@ from grader.core.learner.recorder.inputs import Inputs
 from grader.core.learner.recorder.lineage import Lineages
 from grader.core.learner.recorder.log import Log
 from grader.core.learner.recorder.memo import Memo
+from grader.core.learner.recorder.plots import unless_a_plot
+from grader.core.learner.recorder.repairs import Repairs
 from grader.core.learner.recorder.sources import Sources
 from grader.core.learner.recorder.splits import Splits
 from grader.core.learner.recorder.steps import Steps
@@ -67,7 +69,8 @@ class Recorder:
 
     def __init__(self, config: dict[str, Any], tapper: Tapper, memo: Memo) -> None:
         self.open = _Flags()
-        self.skips_asserts: bool = config["keeps_going"]
+        self.is_unseen: bool = config["keeps_going"]
+        """Nobody sees this run, so its plots and its asserts are skipped."""
         self._sites = tapper.sites
         self._changed: Any = config.get("changed")
         self._exaggerated = set(config.get("exaggerated", ()))
@@ -81,8 +84,12 @@ class Recorder:
         self._follower = Follower(log, lineages, sources, summaries, comparisons)
         inputs = Inputs(log, lineages, sources, summaries, self._changed)
         self._calls = calls = Calls(config, log, lineages, inputs, memo)
+        self._repairs = Repairs(config)
+        self._altered = self._exaggerated | self._repairs.sites
         calls.on_return = self._resume
-        self.steps = Steps(calls, sources, Splits(calls, memo, config["replays"]), comparisons)
+        self.steps = Steps(
+            calls, sources, Splits(calls, memo, config["replays"]), comparisons, self._repairs
+        )
 
     def enter(self, block: int) -> bool:
         """Whether to follow this pass through a loop or a function."""
@@ -107,14 +114,19 @@ class Recorder:
         self._pending.append((site, value))
         return value
 
+    def callee(self, site: int, value: Any) -> Any:
+        """Like `tap`, for the receiver or the function of a call whose result is not used."""
+        return self.tap(site, unless_a_plot(self._sites[site], value) if self.is_unseen else value)
+
     def _prepared(self, site: int, value: Any) -> Any:
-        is_exaggerated = site in self._exaggerated
-        if not is_exaggerated and self._sites[site].name not in REORDERS_IN_PLACE:
+        if site not in self._altered and self._sites[site].name not in REORDERS_IN_PLACE:
             return value
         lineage = self._lineages.get(value)
         if lineage is None or not lineage.fits(value):
             return value
-        if not is_exaggerated:
+        if site in self._repairs.sites:
+            return self._repairs.operand(site, value, lineage)
+        if site not in self._exaggerated:
             self._lineages.set(value, replace(lineage, earlier=copy.copy(value)))
         elif np.isin(lineage.rows, self._changed).any():
             value = perturbation.exaggerated(value)
@@ -163,6 +175,7 @@ class Recorder:
             except Exception as error:
                 self._log.miss(error)
         numbers, log = self._sources.renumbering(), self._log
+        first_copies = log.array(self._sources.first_copies())
         self._lineages.entries.clear()
         return {
             "events": log.events,
@@ -174,6 +187,8 @@ class Recorder:
             "names": {name: facts for name, facts in names.items() if facts},
             "sources": self._sources.report(),
             "rows": self._sources.total,
+            "first_copies": first_copies,
+            "repairs": len(self._repairs.made),
             "failures": execution.failures,
             "complete": log.is_complete,
             "problems": log.problems,

@@ -13,6 +13,7 @@ from grader.core.learner.recorder.lineage import LABEL, Lineage, Lineages
 
 _LEAST_ROWS = 5
 _LEAST_SUMMARY_ROWS = 60
+_FEW_COPIES, _MANY_VALUES = 0.9, 30
 _MOST_TABLES = 500
 _EMPTY = frozenset({"zeros", "ones", "empty", "full", "eye", "identity"})
 _LABEL = frozenset({LABEL})
@@ -47,6 +48,7 @@ class Sources:
         self._sizes = {source.size for source in self.known.values()}
         self._lineages, self._changed = lineages, changed
         self._opened: list[Source] = []
+        self._copies: list[tuple[Source, Rows]] = []
         self._twins: dict[int, Source] = {}
 
     def opened(self, path: str) -> str | None:
@@ -97,7 +99,27 @@ class Sources:
         if key not in self.known and self.discovers and len(self.known) < _MOST_TABLES:
             self.known[key] = Source(key, self.total, count)
             self.total += count
+            self._note_copies(self.known[key], features)
         return self.known.get(key)
+
+    def _note_copies(self, source: Source, table: Any) -> None:
+        """Rows of few columns, or of few values, are equal by chance."""
+        if container(table) == "frame" and table.shape[1] > 1:
+            _, first, inverse = np.unique(
+                content.row_hashes(table), return_index=True, return_inverse=True
+            )
+            if len(first) < _FEW_COPIES * source.size:
+                distinct = content.numbers(table)[first]
+                variety = np.log([len(np.unique(column)) for column in distinct.T])
+                if variety.max() > np.log(_MANY_VALUES) and variety.sum() > 3 * np.log(len(first)):
+                    self._copies.append((source, source.start + first[inverse]))
+
+    def first_copies(self) -> Rows | None:
+        """For each row, the first that is equal in every column. None if few are."""
+        numbers = np.arange(self.total if self._copies else 0, dtype=np.int32)
+        for source, firsts in self._copies:
+            numbers[source.rows] = firsts
+        return numbers if self._copies else None
 
     def _adopt_dataset(self, dataset: Any) -> None:
         is_bunch = type(dataset) is not tuple

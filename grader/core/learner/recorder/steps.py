@@ -15,6 +15,7 @@ from grader.core.learner.recorder.comparisons import Comparisons
 from grader.core.learner.recorder.content import length
 from grader.core.learner.recorder.hooks import FITS, PREDICTIONS, Arguments, Function, Keywords
 from grader.core.learner.recorder.predictions import Predictions
+from grader.core.learner.recorder.repairs import Repairs
 from grader.core.learner.recorder.sources import Sources
 from grader.core.learner.recorder.splits import Splits
 
@@ -24,8 +25,14 @@ _WRAPPERS = ("grader.", "sklearn.utils._set_output")
 
 class Steps:
     def __init__(
-        self, calls: Calls, sources: Sources, splits: Splits, comparisons: Comparisons
+        self,
+        calls: Calls,
+        sources: Sources,
+        splits: Splits,
+        comparisons: Comparisons,
+        repairs: Repairs,
     ) -> None:
+        self._repairs = repairs
         self._calls, self._sources, self._splits = calls, sources, splits
         self._comparisons, self._predictions = comparisons, Predictions(calls)
 
@@ -45,12 +52,17 @@ class Steps:
             result = calls.within(call)
             with calls.bookkeeping():
                 self._comparisons.metric(function.__name__, [*args, *kwargs.values()], result)
+            calls.reached(calls.log.events[-1] if calls.log.events else {"key": None})
             return result
         if length(call.data) is None:
             return call()
         if topic == "validation" or (topic in FITS and estimators.is_search(call.estimator)):
             return validations.validate(calls, call)
-        return fits.fit(calls, call) if topic in FITS else self._predictions.use(call, is_own)
+        return (
+            fits.fit(calls, call, self._repairs)
+            if topic in FITS
+            else self._predictions.use(call, is_own)
+        )
 
     def opened(self, path: Any, flags: int) -> None:
         is_read = isinstance(path, str | bytes | os.PathLike) and not flags & os.O_WRONLY

@@ -55,11 +55,11 @@ class Tapper(ast.NodeTransformer):
         self.sites.append(Site(len(self.sites), kind, name, operands, **more))
         return len(self.sites) - 1
 
-    def _tap(self, site: int, node: ast.expr) -> ast.expr:
+    def _tap(self, site: int, node: ast.expr, how: str = "tap") -> ast.expr:
         if isinstance(node, ast.Starred):
             node.value = self._tap(site, node.value)
             return node
-        return _call("tap", node, ast.Constant(site), self.visit(node))
+        return _call(how, node, ast.Constant(site), self.visit(node))
 
     def _tap_key(self, site: int, node: ast.expr) -> ast.expr:
         """A slice can only be written between square brackets."""
@@ -95,17 +95,18 @@ class Tapper(ast.NodeTransformer):
         callee, keywords = node.func, tuple(keyword.arg for keyword in node.keywords)
         facts = {"keywords": keywords, "is_discarded": node is self._discarded}
         count = 1 + len(node.args) + len(keywords)
+        first = "callee" if node is self._discarded else "tap"
         if isinstance(callee, ast.Attribute):
             if callee.attr == "resize":  # NumPy refuses if anything else refers to the array
                 callee.value = _call("release", callee, self.visit(callee.value))
                 return node
             site = self._site("method", callee.attr, count, **facts)
-            callee.value = self._tap(site, callee.value)
+            callee.value = self._tap(site, callee.value, first)
         elif isinstance(callee, ast.Name) and callee.id == "super":
             return node
         else:
             site = self._site("function", "", count, **facts)
-            node.func = self._tap(site, callee)
+            node.func = self._tap(site, callee, first)
         node.args = [self._tap(site, argument) for argument in node.args]
         for keyword in node.keywords:
             keyword.value = self._tap(site, keyword.value)
@@ -188,7 +189,7 @@ class Tapper(ast.NodeTransformer):
         return node
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
-        lenient = ast.Attribute(ast.Name(TAPS, ast.Load()), "skips_asserts", ast.Load())
+        lenient = ast.Attribute(ast.Name(TAPS, ast.Load()), "is_unseen", ast.Load())
         node.test = ast.BoolOp(ast.Or(), [self.visit(node.test), lenient])
         return node
 

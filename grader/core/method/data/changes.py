@@ -62,7 +62,7 @@ def rows_to_change(held: Rows, size: int, table: Table | None) -> Rows:
     return changed[is_single] if is_single.mean() > 0.7 else changed
 
 
-def scattered(rows: Rows) -> Rows:
+def scattered(rows: Rows, seed: int = 1) -> Rows:
     """About half of them, in no pattern that a lag could follow."""
     rows = np.unique(rows)
-    return rows[noise(len(rows), 1) < 0.5] if len(rows) > 3 else rows
+    return rows[noise(len(rows), seed) < 0.5] if len(rows) > 3 else rows

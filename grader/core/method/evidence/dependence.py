@@ -35,7 +35,11 @@ What = Literal["values", "rows", "settings", "predictions"]
 class Difference:
     step: Event  # of the first run
     what: What
-    cause: Event | None = None  # the earliest step that saw the changed rows and flowed into it
+    causes: Sequence[Event]  # that saw the changed rows, moved, and flowed into it
+
+    @property
+    def cause(self) -> Event | None:
+        return next(iter(self.causes), None)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Question:
     within: Mask | None = None
     """For a fold, its rows. Then only values count: the other folds may well choose settings."""
     forced: Collection[Key] = ()
+    suspects: Collection[Event] | None = None
+    """If other leaks are known, which would change the steps anyway: the ones to ask about."""
 
 
 def learners_from(held: Mask, steps: Sequence[Event], by_value: bool = False) -> list[Event]:
@@ -89,6 +95,7 @@ def is_movable(event: Event) -> bool:
 def investigate(runs: Runs, question: Question) -> Dependence:
     changed, is_fold = runs.rows_to_change(question.held), question.within is not None
     suspects = learners_from(changed, question.steps, by_value=is_fold)
+    suspects = [each for each in suspects if question.suspects is None or each in question.suspects]
     sites = {each.site for each in suspects if isinstance(each, Statistic) and is_movable(each)}
     last = max(question.steps, key=lambda step: step.number).key if is_fold else None
     # Changed labels or categories may make a program stop, or split its rows another way.
@@ -211,7 +218,7 @@ class _Comparer:
                 if self._has_moved(each)
                 and syntax.feeds(self._runs.grading.tree, each.line, step.line)
             ]
-        return Difference(step, what, next(iter(moved), None))
+        return Difference(step, what, moved)
 
     def _has_innocent_cause(self, step: Event) -> bool:
         """A lag reaches into the next fold, and other training rows give other statistics."""

@@ -88,6 +88,10 @@ class _Reader:
             trace.tables.append((_text(key), start, size))
         failures = map(_items, _items(raw["failures"]))
         trace.failures = [(self._line(line), _text(error)[:300]) for line, error in failures]
+        trace.repairs = _is(raw["repairs"], int)
+        if raw["first_copies"] is not None:
+            copies = self._positions(raw["first_copies"], 0, self._total)
+            trace.first_copies = copies if len(copies) == self._total else None
         trace.problems = [_text(problem)[:200] for problem in _items(raw["problems"])[:10]]
 
     def _line(self, line: Any) -> int | None:

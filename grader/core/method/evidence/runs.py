@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from grader.core.checker.grading import Grading, Instrument
+from grader.core.checker.student import Run
 from grader.core.learner.recorder.content import digest
 from grader.core.learner.recorder.log import Key
 from grader.core.method.data.changes import Change, Extent, rows_to_change
@@ -40,10 +41,12 @@ class Runs:
     """The extra runs are made when a rule first needs them."""
 
     def __init__(
-        self, grading: Grading, datasets: Sequence[Data], keeps_going: bool = False
+        self, grading: Grading, datasets: Sequence[Data], is_lenient: bool = False
     ) -> None:
         self.grading = grading
-        self._datasets, self._keeps_going = datasets, keeps_going
+        self._datasets, self._is_lenient = datasets, is_lenient
+        self.traced: Run | None = None
+        """The run to take as the first, if not the Check's own."""
         self._originals = [data.original(grading.files) for data in datasets]
         self.targets = {data.target for data in datasets if data.target}
         self._experiments: dict[Hashable, Observed] = {}
@@ -52,7 +55,7 @@ class Runs:
     def instrument(self) -> Instrument:
         """For the first run."""
         return Instrument(
-            RECORDER, self._config(is_first=True, memo="keep", keeps_going=self._keeps_going)
+            RECORDER, self._config(is_first=True, memo="keep", keeps_going=self._is_lenient)
         )
 
     def _config(self, **settings: Any) -> dict[str, Any]:
@@ -66,12 +69,20 @@ class Runs:
             sources, start = list(self.first.trace.tables), self.first.trace.total
         usual = {"is_first": False, "keeps_going": True, "replays": False, "memo": ""}
         lab = {"sources": sources, "rows": start, "files": list(self.grading.files)}
-        return {**usual, **lab, "discovers": not self._datasets, **settings}
+        return {
+            **usual,
+            **lab,
+            "discovers": not self._datasets,
+            "is_lenient": self._is_lenient,
+            **settings,
+        }
 
     @cached_property
     def first(self) -> Observed:
         given = [self._given(number, table) for number, table in enumerate(self._originals)]
-        return Observed(self.grading.first, self._originals, given, len(self.grading.lines))
+        return Observed(
+            self.traced or self.grading.first, self._originals, given, len(self.grading.lines)
+        )
 
     @cached_property
     def fresh(self) -> Observed:
@@ -111,6 +122,12 @@ class Runs:
             tables = [self._changed(number, plan) for number in range(len(self._originals))]
             self._experiments[key] = self._run(config, tables, self._as_first)
         return self._experiments[key]
+
+    def without(self, rows: Mask, fits: list[Key], sites: list[int], last: Key) -> Observed:
+        """A run in which these fits and statistics do not get these rows."""
+        config = self._config(replays=True, memo="recall", last=last, without=np.flatnonzero(rows))
+        config |= {"repaired_fits": fits, "repaired_sites": sites}
+        return self._run(config, self._originals, self._as_first)
 
     @cached_property
     def _as_first(self) -> list[Given]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.observed import Observed
-from grader.core.method.evidence.trace import Fit, RowSet, Statistic
+from grader.core.method.evidence.trace import Event, Fit, RowSet, Statistic
 from grader.core.method.rules.findings import Finding, at
 from grader.core.protocol.messages import Message, say
 
@@ -26,31 +26,44 @@ def overlap(evaluation: Evaluation, name: str) -> Finding | Message | None:
         return None
     if evaluation.is_on_fitted_rows:
         return on_fitted_rows()
-    for fold in evaluation.folds:
-        for event in fold.marks.events:
-            if isinstance(event, Fit) and event.resamples and event.rows.holds(fold.held.mask):
-                message = say(
-                    "`{model}` resamples rows that are later scored, so the model meets them or "
-                    "their neighbours beforehand. Resample only the rows that each fit is given.",
-                    model=event.name,
-                )
-                return at(event, message)
-        if fold.kept and fold.kept.holds(fold.held.mask):
-            if repeats := _repeated_at(fold):
-                message = say(
-                    "Rows are copied here, and copies then land on both sides of a split. "
-                    "Resample only the rows that each fit is given."
-                )
-                return at(repeats, message)
-            return say(
-                "Some of the rows behind `{name}` were also used to fit the model.", name=name
-            )
+    if cause := resampled_before(evaluation):
+        message = say(
+            "Rows are resampled here that are later scored, so the model meets them or their "
+            "neighbours beforehand. Resample only the rows that each fit is given."
+        )
+        return at(cause, message)
+    if any(fold.fitted.holds(fold.held.mask) for fold in evaluation.folds):
+        return say("Some of the rows behind `{name}` were also used to fit the model.", name=name)
     return None
 
 
-def _repeated_at(fold: Fold) -> Statistic | None:
-    copies = (e for e in fold.marks.events if isinstance(e, Statistic) and e.name == "copies")
-    return min(copies, key=lambda event: event.number, default=None)
+def resampled_before(evaluation: Evaluation) -> Event | None:
+    """The step that made copies, or synthetic neighbours, of rows that are then scored."""
+    for fold in evaluation.folds:
+        is_shared = fold.fitted.holds(fold.held.mask) and fold.fitted.key != fold.held.key
+        for event in sorted(fold.marks.events, key=lambda event: event.number):
+            if (
+                isinstance(event, Statistic)
+                and event.name == "copies"
+                and is_shared
+                and not _is_its_own_output(fold)
+            ):
+                return event
+            is_resampler = (
+                isinstance(event, Fit) and event.resamples and event.rows.holds(fold.held.mask)
+            )
+            if (
+                is_resampler
+                and not _is_its_own_output(fold)
+                and (is_shared or not fold.fitted.is_known)
+            ):
+                return event
+    return None
+
+
+def _is_its_own_output(fold: Fold) -> bool:
+    """A training score after resampling."""
+    return fold.is_on_fitted_rows and len(fold.held) >= len(fold.fitted) / 2
 
 
 def rebalanced(run: Observed, evaluation: Evaluation) -> Finding | Message | None:

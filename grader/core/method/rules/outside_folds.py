@@ -1,5 +1,7 @@
 """Preprocessing that learned from the rows that it is then scored on."""
 
+from collections.abc import Collection
+
 from grader.core.method.evidence import syntax
 from grader.core.method.evidence.dependence import Question, investigate, learners_from
 from grader.core.method.evidence.evaluations import Evaluation, Fold
@@ -11,28 +13,26 @@ from grader.core.protocol.messages import say
 
 
 def outside_the_folds(runs: Runs, evaluation: Evaluation) -> Result:
-    if cause := by_the_trace(evaluation):
-        return from_held_rows(cause)
-    if not can_be_rerun(evaluation):
-        return None
+    if causes := by_the_trace(evaluation):
+        return from_held_rows(causes[0])
     fold = evaluation.folds[-1]
-    if not suspects(fold) and not _may_have_learned_unseen(runs, fold):
+    if not can_be_rerun(evaluation) or not (suspects(fold) or _may_have_learned_unseen(runs, fold)):
         return None
     found = by_dependence(runs, fold)
-    return from_held_rows(found) if isinstance(found, Event) else found
+    return unseen() if found is None else from_held_rows(found[0]) if found else None
 
 
-def by_the_trace(evaluation: Evaluation) -> Event | None:
-    """A step that surely learns, and had scored rows."""
+def by_the_trace(evaluation: Evaluation) -> list[Event]:
+    """Steps that surely learn, and had scored rows."""
     for fold in evaluation.folds:
         found = leaks.sure_learners(fold.marks, fold.held.mask)
         if evaluation.is_own:
             # No scaler can go inside a model that validates itself, so only labels count.
-            fits = (each for each in (*found, fold.learning) if isinstance(each, Fit))
-            return next((fit for fit in fits if fit.learns == "labels"), None)
+            steps = (*found, fold.learning)
+            return [each for each in steps if isinstance(each, Fit) and each.learns == "labels"]
         if found and not fold.is_on_fitted_rows:
-            return found[0]
-    return None
+            return found
+    return []
 
 
 def can_be_rerun(evaluation: Evaluation) -> bool:
@@ -45,19 +45,22 @@ def suspects(fold: Fold) -> list[Event]:
     return learners_from(fold.held.mask, _steps(fold), by_value=True)
 
 
-def by_dependence(runs: Runs, fold: Fold) -> Event | Result:
-    """The step to blame, if the fold's model changes with its held rows."""
+def by_dependence(
+    runs: Runs, fold: Fold, only: Collection[Event] | None = None
+) -> list[Event] | None:
+    """The steps to blame, if the fold's model changes with its held rows. None if unclear."""
     steps, held = _steps(fold), fold.held.mask
     # Other evaluations keep their results, so the program takes the same path and refits little.
     forced = {each.learning for some in runs.first.scored for each in some.folds} - {None}
     keys = [each.key for each in forced if each and not (each in steps and each.has_own_code)]
     within = held | fold.kept.mask if fold.kept else held
-    found = investigate(runs, Question(held, steps, within, keys))
+    found = investigate(runs, Question(held, steps, within, keys, only))
     if found.difference:
-        return found.difference.cause or found.difference.step
+        return list(found.difference.causes) or [found.difference.step]
     if found.is_clear or leaks.is_plainly_clean(steps, held):
-        return None
-    return leaks.sure_statistic(steps, held) or unseen()
+        return []
+    cause = leaks.sure_statistic(steps, held)
+    return [cause] if cause else None
 
 
 def _steps(fold: Fold) -> list[Event]:

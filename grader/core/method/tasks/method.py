@@ -31,6 +31,7 @@ def declared() -> "Method":
 class Method(Observer):
     """Declare one at the top level of checks.py, with each dataset that the program uses."""
 
+    judges_method = True
     _audit: Audit
     tuning: Any  # the lab's Tuning, if it declares one
 

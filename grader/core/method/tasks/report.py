@@ -4,9 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from grader.core.method.data.changes import scattered
 from grader.core.method.evidence.evaluations import Evaluation
 from grader.core.method.evidence.matcher import Explanation, Metric
 from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.runs import Experiment
 from grader.core.method.evidence.trace import Comparison, Prediction, Validation
 from grader.core.method.evidence.values import as_mapping, mean_of
 from grader.core.method.rules import findings, reporting, typed
@@ -44,6 +48,8 @@ class Report:
 
     def exactly(self, rows_problem: Callable[[Evaluation], Problem]) -> Score:
         """It is the wanted metric of an evaluation that has no such problem. It may be rounded."""
+        if not typed.is_from_the_data(self._audit, self._name):
+            self.follows_the_data()  # before it is taken for some other score by chance
         found = self.explanations() or self._at_a_threshold
         if not found:
             self._audit.charge(self.unexplained(is_metric_given=True))
@@ -70,11 +76,19 @@ class Report:
         """Whether such a score needs another threshold once the sealed rows have changed."""
         if self.explanations():
             return False
-        before, after = (
-            [span for spans in self._thresholds(run).values() for span in spans]
-            for run in (self._audit.first, self._audit.swap)
-        )
-        return not any(a <= d and c <= b for a, b in before for c, d in after)
+        audit = self._audit
+        rows = np.flatnonzero(audit.first.sealed)
+        # One run could agree by chance, as a count of rows has few possible values.
+        masks = (audit.first.mask(scattered(rows, seed)) for seed in range(1, 4))
+        spans = [(-np.inf, np.inf)]
+        for run in (
+            audit.first,
+            audit.swap,
+            *(audit.experiment(Experiment(each, "labels")) for each in masks),
+        ):
+            own = [span for some in self._thresholds(run).values() for span in some]
+            spans = [(max(a, c), min(b, d)) for a, b in spans for c, d in own if a <= d and c <= b]
+        return not spans
 
     @cached_property
     def _was_told(self) -> bool:

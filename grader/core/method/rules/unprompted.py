@@ -1,0 +1,290 @@
+"""The faults that can be told with no declaration: the splits are those that the program made."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.runs import Runs
+from grader.core.method.evidence.trace import Event, Fit, Mask, RowSet, Statistic, Validation
+from grader.core.method.rules import folds, leaks, outside_folds, peeking
+from grader.core.protocol import FaultKind
+from grader.core.protocol.messages import Message, say
+
+_MOST_RERUNS = 2
+_MODELS_THAT_WEAR_ROWS_OUT = 3
+_SHARE_OF_COPIES = 0.2
+_SAME_METRIC = {"accuracy_score": "score", "r2_score": "score"}
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    cause: Event
+    message: Message
+    repair: Message
+    evaluation: Evaluation | None = None  # whose score it affects
+
+
+def evaluations(run: Observed) -> list[Evaluation]:
+    """Those of a model. Predictions for a split's held rows count, even if they are only shown."""
+    held = {split.held.key for split in run.trace.splits}
+    shown = [
+        each
+        for each in run.evaluations.direct
+        if not each.is_scored and all(fold.held.key in held for fold in each.folds)
+    ]
+    found = [each for each in (*run.scored, *shown) if _is_of_a_model(each)]
+    return sorted(found, key=lambda each: each.folds[0].number)
+
+
+def _is_of_a_model(evaluation: Evaluation) -> bool:
+    fold = evaluation.folds[0]
+    is_supervised = fold.learning is not None and (
+        fold.labelled or fold.learning.input.hashes is None
+    )
+    return bool(is_supervised and fold.held.mask.any()) and not fold.model[-1][0].startswith(
+        "Dummy"
+    )
+
+
+def preprocessing(runs: Runs) -> Iterator[Fault]:
+    suspected: dict[frozenset[Event], Evaluation] = {}
+    blamed: set[Event] = set()
+    for evaluation in filter(outside_folds.can_be_rerun, evaluations(runs.first)):
+        for cause in outside_folds.by_the_trace(evaluation):
+            if not (isinstance(cause, Fit) and cause.resamples):
+                blamed.add(cause)
+                yield _learned_from_scored_rows(cause, evaluation)
+        suspects = frozenset(filter(_may_prepare, outside_folds.suspects(evaluation.folds[-1])))
+        suspected.setdefault(suspects - blamed, evaluation)
+    for _ in range(_MOST_RERUNS):
+        suspects = max(suspected, key=lambda some: len(some - blamed), default=frozenset())
+        if not suspects - blamed:
+            return
+        evaluation = suspected[suspects]
+        causes = outside_folds.by_dependence(runs, evaluation.folds[-1], suspects - blamed) or ()
+        yield from (
+            _learned_from_scored_rows(each, evaluation)
+            for each in causes
+            if each in suspects - blamed
+        )
+        blamed |= suspects
+
+
+def _may_prepare(event: Event) -> bool:
+    """A shift makes a forecast's target, and a model's own fit is judged as overlap."""
+    if isinstance(event, Statistic):
+        return event.name not in ("shift", "unique", "nunique", "set")
+    return isinstance(event, Fit) and (event.learns == "unknown" or event.predicts)
+
+
+def _learned_from_scored_rows(cause: Event, evaluation: Evaluation) -> Fault:
+    fold = evaluation.folds[0]
+    if not isinstance(cause, Fit):
+        message = say(
+            "This works out figures from rows that later score the model, and the model's input "
+            "is prepared with them. So the score is not from unseen rows."
+        )
+    elif fold.kept and not cause.rows.holds(fold.kept.mask):
+        message = say(
+            "`{model}` is fitted again on the test rows, so they are prepared differently from "
+            "the training rows, with figures that come from themselves.",
+            model=cause.name,
+        )
+        repair = say("Fit it once, on the training rows, and call only `transform` on the rest.")
+        return Fault("preprocessing", cause, message, repair, evaluation)
+    else:
+        message = say(
+            "`{model}` learns from rows that later score the model. So the score is not from "
+            "unseen rows.",
+            model=cause.name.partition(" + ")[0],
+        )
+    repair = say("Split first, and learn this from the training rows only.")
+    if evaluation.has_several_folds:
+        repair = say("Make it a step of a pipeline, and cross-validate the whole pipeline.")
+    return Fault("preprocessing", cause, message, repair, evaluation)
+
+
+def overlap(run: Observed) -> Iterator[Fault]:
+    every = evaluations(run)
+    apart = [
+        each for each in every if not any(fold.fitted.holds(fold.held.mask) for fold in each.folds)
+    ]
+    for evaluation in every:
+        fold = evaluation.folds[0]
+        if cause := folds.resampled_before(evaluation):
+            message = say(
+                "Rows are copied or made up here, before the split. So the model is scored on "
+                "copies or near neighbours of rows that it was fitted on."
+            )
+            repair = say("Split first, and resample only the rows that each fit is given.")
+            yield Fault("overlap", cause, message, repair)
+        elif evaluation in apart:
+            yield from _duplicates(run, evaluation)
+        elif fold.event and fold.learning and evaluation.is_scored:
+            if _is_set_aside(run, fold) and fold.is_on_fitted_rows:
+                message = say(
+                    "`{model}` is fitted on the rows that were set aside, and then scored on them.",
+                    model=fold.learning.name,
+                )
+                repair = say("Fit it on the training rows only.")
+                yield Fault("overlap", fold.learning, message, repair, evaluation)
+            elif not _has_a_held_out_score(fold, apart):
+                message = say(
+                    "This scores the model on rows that it was fitted on, and no score on other "
+                    "rows stands beside it. That flatters the model."
+                )
+                repair = say("Set some rows aside before fitting, and score the model on those.")
+                yield Fault("overlap", fold.event, message, repair)
+
+
+def _is_set_aside(run: Observed, fold: Fold) -> bool:
+    """A model that is fitted on the held side alone has the sides the other way round."""
+    sides = [split for split in run.trace.splits if split.held.key == fold.held.key]
+    is_reversed = any(
+        fit.rows.key == fold.held.key
+        and any(
+            p.fit is fit and p.rows.key == s.kept.key for p in run.trace.predictions for s in sides
+        )
+        for fit in run.trace.fits
+    )
+    return bool(sides) and not is_reversed
+
+
+def _has_a_held_out_score(fold: Fold, apart: list[Evaluation]) -> bool:
+    """A training score needs any beside it. A score on a mix of rows needs one of its own kind."""
+    if fold.is_on_fitted_rows:
+        return bool(apart)
+    own = [other for each in apart for other in each.folds if other.model == fold.model]
+    return bool(own) and _metrics([fold]) <= _metrics(own)
+
+
+def _metrics(some: list[Fold]) -> set[str]:
+    return {_SAME_METRIC.get(name.strip(), name.strip()) for fold in some for name in fold.scores}
+
+
+def _duplicates(run: Observed, evaluation: Evaluation) -> Iterator[Fault]:
+    """Of a table that has many copies in it from the start."""
+    fold, first_copies = evaluation.folds[0], run.trace.first_copies
+    if first_copies is None or not fold.held.is_known or not fold.event:
+        return
+    copied = np.isin(
+        first_copies[fold.held.rows], first_copies[fold.fitted.rows[fold.fitted.rows >= 0]]
+    )
+    if copied.mean() >= _SHARE_OF_COPIES:
+        message = say(
+            "Of the {total} scored rows, {count} are exact copies of rows that the model was "
+            "fitted on.",
+            count=np.count_nonzero(copied),
+            total=len(copied),
+        )
+        splits = (split for split in run.trace.splits if split.held.key == fold.held.key)
+        yield Fault(
+            "overlap", next(splits, fold.event), message, say("Drop duplicates before you split.")
+        )
+
+
+def test_reuse(run: Observed) -> Iterator[Fault]:
+    every = evaluations(run)
+    holdouts: dict[bytes, list[Fold]] = {}
+    for each in every:
+        fold = each.folds[0]
+        if not each.has_several_folds and not fold.is_on_fitted_rows and _is_held_out(run, fold):
+            holdouts.setdefault(fold.held.key, []).append(fold)
+    for scored in holdouts.values():
+        rows = scored[0].held
+        fault = _worn_out(run, scored, rows.mask)
+        touched = np.logical_or.reduce([rows.mask, *(fold.fitted.mask for fold in scored)])
+        if fault and not any(_is_untouched(run, each, touched, scored) for each in every):
+            yield fault
+
+
+def _is_held_out(run: Observed, fold: Fold) -> bool:
+    """Rows that were copied before a split are held out all the same."""
+    is_a_side = any(split.held.key == fold.held.key for split in run.trace.splits)
+    return is_a_side or not fold.fitted.holds(fold.held.mask)
+
+
+def _is_untouched(run: Observed, evaluation: Evaluation, touched: Mask, used: list[Fold]) -> bool:
+    fold = evaluation.folds[0]
+    is_new = (
+        not evaluation.has_several_folds
+        and not fold.held.holds(touched)
+        and fold.number > used[0].number
+    )
+    return is_new and _count(_looks_at(run, fold.held)) < _MODELS_THAT_WEAR_ROWS_OUT
+
+
+def _looks_at(run: Observed, rows: RowSet) -> list[peeking.Look]:
+    found = peeking.looks(run, rows.mask)
+    return [
+        each
+        for each in found
+        if each.is_scored
+        and each.evaluation.folds[0].held.key == rows.key
+        and not each.evaluation.has_several_folds
+    ]
+
+
+def _count(found: list[peeking.Look]) -> int:
+    """One model on more rows, or after more passes, is a learning curve and not another model."""
+    variants: dict[Hashable, set[Hashable]] = {}
+    recipes = set()
+    for look in found:
+        fold = next(fold for fold in look.evaluation.folds if fold.event is look.event)
+        if not (
+            isinstance(fold.learning, Fit)
+            and fold.learning.continues
+            and fold.model == fold.learning.continues.model
+        ):
+            variants.setdefault(fold.fitted.key, set()).add(look.model)
+            recipes.add(look.model if isinstance(look.model, frozenset) else fold.model)
+    one_model_in_two_forms = len(recipes) - len({look.model for look in found})
+    return max(len(recipes) - max(one_model_in_two_forms, 0), *map(len, variants.values()), 0)
+
+
+def _worn_out(run: Observed, scored: list[Fold], rows: Mask) -> Fault | None:
+    repair = say(
+        "Compare and tune by cross-validation on the training rows, and score only the model "
+        "that you chose on the test rows."
+    )
+    found = _looks_at(run, scored[0].held)
+    if (count := _count(found)) >= _MODELS_THAT_WEAR_ROWS_OUT:
+        message = say(
+            "The same test rows score {count} different models, and no untouched rows give a "
+            "final score. The best of these scores is partly luck.",
+            count=count,
+        )
+        events = [look.event for look in found]
+        lines = [event.line for event in events]
+        is_loop = max(map(lines.count, lines)) >= _MODELS_THAT_WEAR_ROWS_OUT
+        return Fault(
+            "test_reuse", peeking.commonest(events) if is_loop else events[-1], message, repair
+        )
+    choices = [
+        peeking.sweep(run, rows),
+        *(leaks.stopped_by(fold.learning, rows) for fold in scored if fold.learning),
+    ]
+    cause = next((each.event for each in choices if each), None) or _search_with(run, scored, rows)
+    message = say(
+        "The test rows help to choose a setting here, and no untouched rows give a final score."
+    )
+    return Fault("test_reuse", cause, message, repair) if cause else None
+
+
+def _search_with(run: Observed, scored: list[Fold], rows: Mask) -> Event | None:
+    """Cross-validation that tried settings on these rows, before one of them was scored there."""
+    for fold in scored:
+        tried = [
+            each
+            for each in run.evaluations.direct
+            if isinstance(each.folds[0].learning, Validation) and each.folds[0].number < fold.number
+            if each.model[-1][0] == fold.model[-1][0] and (each.held & rows).any()
+        ]
+        settings = {each.model[-1] for each in tried}
+        if len(settings) >= _MODELS_THAT_WEAR_ROWS_OUT and fold.model[-1] in settings:
+            return peeking.commonest([each.folds[0].event for each in tried if each.folds[0].event])
+    return None

@@ -1,0 +1,111 @@
+"""Audits a program that comes with no declaration: for `foldlab audit`, and as advice in a lab."""
+
+import numpy as np
+
+from grader.core.checker.grading import Grading, Instrument
+from grader.core.checker.student import Run
+from grader.core.method.evidence.evaluations import Evaluation
+from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.partitions import Partition, first_holdout
+from grader.core.method.evidence.runs import Runs
+from grader.core.method.evidence.trace import Fit, Statistic
+from grader.core.method.picture import lay_out
+from grader.core.method.rules import unprompted
+from grader.core.method.rules.findings import at
+from grader.core.method.rules.unprompted import Fault
+from grader.core.protocol import AuditFinding, AuditReport
+
+_MOST_FINDINGS = 20
+
+
+class Auditor:
+    def __init__(self, grading: Grading, is_graded: bool) -> None:
+        """A run that is not graded goes on after errors, and allows for older libraries."""
+        self._grading = grading
+        self._runs = Runs(grading, (), is_lenient=not is_graded)
+
+    def instrument(self) -> Instrument:
+        return self._runs.instrument()
+
+    def audit(self, traced: Run) -> AuditReport:
+        """Also lays out the picture."""
+        runs, listing = self._runs, self._grading.listing
+        runs.traced = traced
+        first = runs.first
+        every = [
+            *unprompted.preprocessing(runs),
+            *unprompted.overlap(first),
+            *unprompted.test_reuse(first),
+        ]
+        by_place = {(fault.cause.line or 0, fault.kind): fault for fault in reversed(every)}
+        faults = [by_place[place] for place in sorted(by_place)][:_MOST_FINDINGS]
+        repaired = self._repaired(faults)
+        findings: list[AuditFinding] = [
+            {
+                "kind": fault.kind,
+                "location": listing.locate(fault.cause.line),
+                "message": fault.message,
+                "repair": fault.repair,
+                "score": repaired[1] if repaired and fault in repaired[0] else None,
+                "score_without": repaired[2] if repaired and fault in repaired[0] else None,
+            }
+            for fault in faults
+        ]
+        evaluations = unprompted.evaluations(first)
+        marks = [at(fault.cause, fault.message) for fault in faults]
+        self._grading.picture = lay_out(first, _partitions(first, evaluations), marks, [])
+        failures = first.trace.failures
+        return {
+            "evaluations": len(evaluations),
+            "findings": findings,
+            "not_run": [
+                {"location": listing.locate(line), "error": text} for line, text in failures[:50]
+            ],
+            "is_complete": first.trace.is_complete and not failures,
+        }
+
+    def _repaired(self, faults: list[Fault]) -> tuple[list[Fault], float, float] | None:
+        """The first affected score, and what it is if those faults learn from other rows only."""
+        for evaluation in (fault.evaluation for fault in faults if fault.evaluation):
+            fold = evaluation.folds[0]
+            if len(evaluation.folds) > 1 or not fold.prediction or not fold.scores:
+                continue
+            same = [fault for fault in faults if fault.evaluation is evaluation]
+            fits = [fault.cause.key for fault in same if isinstance(fault.cause, Fit)]
+            sites = [fault.cause.site for fault in same if isinstance(fault.cause, Statistic)]
+            last = max(
+                (fold.prediction, *(each for each in fold.comparisons if each.score is not None)),
+                key=lambda event: event.number,
+            )
+            run = self._runs.without(fold.held.mask, fits, sites, last.key)
+            name, score = next(iter(fold.scores.items()))
+            twins = (
+                each
+                for some in run.scored
+                for each in some.folds
+                if each.event is run.twin(fold.prediction)
+            )
+            honest = next((each.scores.get(name) for each in twins), None)
+            is_repaired = run.trace.repairs >= len(fits) + len(sites)
+            return (
+                (same, score, honest)
+                if honest is not None and is_repaired and np.isfinite([score, honest]).all()
+                else None
+            )
+        return None
+
+
+def _partitions(run: Observed, evaluations: list[Evaluation]) -> list[Partition]:
+    """For the picture: each table that a model was evaluated on."""
+    partitions = []
+    for start, size in sorted({(start, size) for _, start, size in run.trace.tables}):
+        table = run.mask(np.arange(start, start + size))
+        if any((each.pool & table).any() for each in evaluations):
+            split = first_holdout(run.trace, evaluations, table)
+            sealed = split.sealed[split.sealed >= 0] if split else np.zeros(0, int)
+            sealed = np.unique(sealed[table[sealed]])
+            is_tested = any((each.held & table).any() for each in evaluations)
+            is_fitted = any(fold.fitted.holds(table) for each in evaluations for fold in each.folds)
+            sealed = np.flatnonzero(table) if is_tested and not is_fitted else sealed
+            partitions.append(Partition(np.flatnonzero(table & ~run.mask(sealed)), sealed))
+    return partitions
