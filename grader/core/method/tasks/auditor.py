@@ -53,7 +53,7 @@ class Auditor:
         ]
         evaluations = unprompted.evaluations(first)
         marks = [at(fault.cause, fault.message) for fault in faults]
-        self._grading.picture = lay_out(first, _partitions(first, evaluations), marks, [])
+        self._grading.picture = lay_out(first, _partitions(first, evaluations), marks, [], listing)
         failures = first.trace.failures
         return {
             "evaluations": len(evaluations),
