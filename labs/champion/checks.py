@@ -85,10 +85,7 @@ def test_nested():
     """Each contender is scored on 3 × 5 folds, and tuned inside each of them"""
     for name, contender in CONTENDERS.items():
         score = contender.fold_scores("scores", name, folds=5, repeats=3)
-        score.nested().preprocessed_inside()
-        assert all(some.pool.all() for some in score.evaluations if some.is_known), (
-            "Use all 300 applicants. The outer folds do the job of a test set."
-        )
+        score.nested().preprocessed_inside().on_all_rows()
 
 
 @pytest.mark.hidden
@@ -118,7 +115,7 @@ def rewrites_the_rule(tree):
 @pytest.mark.hidden
 @pytest.mark.points(2)
 def test_verdict(student, grading):
-    """The champion comes from the rule, and the rule comes before the contest"""
+    """The champion comes from the rule, which is defined above the contest"""
     champion, intervals = student.champion, student.intervals
     scores = {name: np.asarray(student.scores[name]) for name in CONTENDERS}
     assert not rewrites_the_rule(grading.tree), (
@@ -130,7 +127,7 @@ def test_verdict(student, grading):
         assert name in intervals and near(intervals[name], expected, 6e-4), (
             f"`intervals` should hold the interval for the lead of `{name}` over `logistic`."
         )
-    assert not METHOD.audit.is_literal("champion"), "Let `choose_champion` name the champion."
+    METHOD.not_typed_in("champion")
     assert champion == student.choose_champion(scores), (
         "`champion` is not the one that your own rule picks from `scores`."
     )

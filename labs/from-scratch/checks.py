@@ -1,5 +1,4 @@
 import warnings
-import zlib
 
 import numpy as np
 import pytest
@@ -9,12 +8,6 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.mixture import GaussianMixture
 
 from grader.core.borrowing import by_hand
-
-
-@pytest.fixture
-def rng(grading):
-    """Inputs come from the draw, so the grader's are not the ones in the browser."""
-    return np.random.default_rng(zlib.crc32(grading.draw.encode()))
 
 
 def own(name):

@@ -9,6 +9,8 @@ import pytest
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
+from grader.core.method import is_near
+
 STATISTICS = ["min", "q1", "median", "q3", "max", "mean"]
 STATISTICS += ["sum", "std", "var", "range", "iqr", "midrange"]
 FEATURES = ["k", *STATISTICS]
@@ -31,11 +33,6 @@ def numbers(mapping, keys):
             f"The dictionary needs a number under the key `{key}`."
         )
     return {key: float(mapping[key]) for key in keys}
-
-
-def is_near(reported, exact):
-    """Values may be rounded to three places."""
-    return reported == pytest.approx(exact, rel=1e-6, abs=5.01e-4)
 
 
 def table(frame):

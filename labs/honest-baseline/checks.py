@@ -2,7 +2,6 @@ import json
 from collections.abc import Mapping
 from hashlib import file_digest
 from io import BytesIO
-from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from grader.core.handles import type_name
-from grader.core.method import Csv, Method
+from grader.core.method import Csv, Method, is_near
 
 NUMERIC = ["income", "amount", "months", "credit_score", "years_employed"]
 FEATURES = [*NUMERIC, "housing", "purpose"]
@@ -52,16 +51,6 @@ def rows_of(run, part):
     return frame[frame["date"].str.startswith(YEARS[part])].reset_index(drop=True)
 
 
-def is_near(reported, exact):
-    """Values may be rounded: to three places, or to four digits if they are large."""
-    if isinstance(reported, Mapping):
-        reported = [reported.get(key) for key in exact]
-        return all(map(is_near, reported, exact.values()))
-    if isinstance(reported, list | tuple | np.ndarray) and np.ndim(exact):
-        return len(reported) == len(exact) and all(map(is_near, reported, exact))
-    return isinstance(reported, Real) and reported == pytest.approx(exact, rel=5e-4, abs=5.01e-4)
-
-
 def entries(run, name, keys):
     mapping = run.student[name]
     mapping = mapping.to_dict() if type(mapping) is pd.Series else mapping
@@ -70,14 +59,6 @@ def entries(run, name, keys):
             f"`{name}` should be a dictionary that has the key `{key}`."
         )
     return mapping
-
-
-def follows_the_data(name, is_right):
-    if not METHOD.stops_on_fresh_data(name) and not is_right(METHOD.fresh):
-        pytest.fail(
-            f"`{name}` is right for this data, but not when the program is given other loans. "
-            "Look for a value that you typed in."
-        )
 
 
 def has_right_hash(run):
@@ -98,7 +79,7 @@ def test_split(student, program):
         pytest.fail(
             "`sha256` should be the SHA-256 hash of the bytes of `data/loans.csv`, as hex digits."
         )
-    follows_the_data("split", has_right_hash)
+    METHOD.holds_on_other_data("split", has_right_hash)
     saved = read_json(program, "split.json")
     if not all(np.array_equal(saved.get(key), split[key]) for key in ["sha256", "seed", *YEARS]):
         pytest.fail("`split.json` should hold just what `split` holds.")
@@ -141,7 +122,7 @@ def check_scores(name, predict):
             f"`{key}` in `{name}` is not right. Score the validation rows, with the probability "
             "of default. Only accuracy cuts that at 0.5."
         )
-    follows_the_data(name, lambda run: is_near(entries(run, name, exact), expected(run)))
+    METHOD.holds_on_other_data(name, lambda run: is_near(entries(run, name, exact), expected(run)))
 
 
 def share_of_defaults(run, part="train"):
@@ -158,7 +139,7 @@ def test_baseline(student):
     assert is_near(student.base_rate, share_of_defaults(METHOD.first)), (
         "`base_rate` should be the share of the training loans that defaulted."
     )
-    follows_the_data(
+    METHOD.holds_on_other_data(
         "base_rate", lambda run: is_near(run.student.base_rate, share_of_defaults(run))
     )
     check_scores("baseline_scores", share_of_defaults)
@@ -264,7 +245,7 @@ def test_gap(student):
     assert is_near(student.gap, advantages(METHOD.first).mean()), (
         "Subtract the model's validation log loss from the baseline's, so that more is better."
     )
-    follows_the_data("gap", lambda run: is_near(run.student.gap, advantages(run).mean()))
+    METHOD.holds_on_other_data("gap", lambda run: is_near(run.student.gap, advantages(run).mean()))
 
 
 @pytest.mark.hidden
@@ -293,7 +274,7 @@ def test_bootstrap(student):
     assert holds_the_middle(METHOD.first), (
         "`gap_interval` should be the 2.5th and the 97.5th percentile of `resampled_gaps`."
     )
-    follows_the_data("gap_interval", holds_the_middle)
+    METHOD.holds_on_other_data("gap_interval", holds_the_middle)
 
 
 def has_right_odds(run):
@@ -311,7 +292,7 @@ def test_odds_ratios():
     """odds_ratios has each column's odds ratio"""
     if not has_right_odds(METHOD.first):
         pytest.fail("Map each name from `get_feature_names_out()` to e raised to its coefficient.")
-    follows_the_data("odds_ratios", has_right_odds)
+    METHOD.holds_on_other_data("odds_ratios", has_right_odds)
 
 
 def mean_costs(run):
@@ -341,7 +322,7 @@ def test_threshold(student):
         "Refuse above the threshold. Add up the cost of the good customers refused and of the "
         "defaults let through, and divide by the number of validation rows."
     )
-    follows_the_data("costs", has_right_costs)
+    METHOD.holds_on_other_data("costs", has_right_costs)
 
 
 def errors_of_amounts(run):
@@ -368,7 +349,7 @@ def test_amount_errors():
             f"`{key}` is not right. Learn the mean, the median and the line from the training "
             "rows, and measure them on the validation rows."
         )
-    follows_the_data(
+    METHOD.holds_on_other_data(
         "amount_errors",
         lambda run: is_near(entries(run, "amount_errors", exact), errors_of_amounts(run)),
     )
@@ -393,7 +374,7 @@ def test_metrics_file():
     if name := missing_from_file(METHOD.first):
         pytest.fail(f"`metrics.json` should hold the value of `{name}`, under that name.")
     if not any(map(METHOD.stops_on_fresh_data, REPORTED)):
-        follows_the_data("metrics", lambda run: missing_from_file(run) is None)
+        METHOD.holds_on_other_data("metrics", lambda run: missing_from_file(run) is None)
 
 
 @pytest.mark.hidden

@@ -1,13 +1,7 @@
 import numpy as np
 import pytest
-from sklearn.model_selection import StratifiedShuffleSplit
 
 from grader.core.method import Loader, Method, Reference, Tuning
-
-
-def given_split(table):
-    splitter = StratifiedShuffleSplit(1, test_size=0.2, random_state=42)
-    return next(splitter.split(table.X, table.y))
 
 
 def near_triplets(features, labels, rng):
@@ -33,7 +27,7 @@ def majority_vote(known, labels, new, sizes):
     return [(2 * votes[:, size - 1] > size).astype(int) for size in sizes]
 
 
-METHOD = Method(Loader("load_breast_cancer", split=given_split, redraw=near_triplets))
+METHOD = Method(Loader("load_breast_cancer", split="starter", redraw=near_triplets))
 TASK = Tuning(
     METHOD,
     Reference(majority_vote, name="StandardScaler + KNeighborsClassifier", parameter="n_neighbors"),

@@ -53,7 +53,7 @@ def test_genes():
 def test_emails():
     """2. The model is scored on messages that it has not seen"""
     score = neighbours(EMAILS, n_neighbors=1).score("emails_score")
-    score.no_duplicates().preprocessed_inside()
+    score.no_duplicates().held_out().preprocessed_inside()
 
 
 @pytest.mark.hidden

@@ -1,13 +1,6 @@
-import zlib
-
 import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
-
-
-@pytest.fixture
-def rng(grading):
-    return np.random.default_rng(zlib.crc32(grading.draw.encode()))
 
 
 def interval(leads):

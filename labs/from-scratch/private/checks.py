@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from checks import boosts_alike, library_em, mixture, own, regression, ridge_is_alike, rng, same
+from checks import boosts_alike, library_em, mixture, own, regression, ridge_is_alike, same
 
 
 @pytest.mark.points(1)
 @pytest.mark.after("test_boosting", "test_kernel_ridge")
-def test_awkward_regressions(rng):  # noqa: F811
+def test_awkward_regressions(rng):
     """Both regressors cope with whole-number targets and repeated rows"""
     X, y, X_new = regression(rng, 1, rows=30)
     data = X.repeat(2, axis=0), np.rint(10 * y).astype(int).repeat(2), X_new
@@ -19,7 +19,7 @@ def test_awkward_regressions(rng):  # noqa: F811
 
 @pytest.mark.points(1)
 @pytest.mark.after("test_em")
-def test_other_mixtures(rng):  # noqa: F811
+def test_other_mixtures(rng):
     """em copes with one component, with five, and with other units"""
     for components, unit in [(1, 1), (5, 1000)]:
         x, weights, means, sds = mixture(rng, components)

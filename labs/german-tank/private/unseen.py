@@ -1,16 +1,9 @@
-import hashlib
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
 
 from checks import MEASURES, numbers, summary_of
-
-
-@pytest.fixture
-def rng(grading):
-    return np.random.default_rng(list(hashlib.sha256(grading.draw.encode()).digest()))
 
 
 @pytest.mark.after("test_estimate", "test_summarise")
