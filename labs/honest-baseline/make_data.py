@@ -1,4 +1,4 @@
-"""Makes data/ from a seed. Every loan is invented. Run `python make_data.py` to write it again."""
+"""Makes data/ and private/ from a seed. Every loan is invented. Run it to write them again."""
 
 from pathlib import Path
 
@@ -58,10 +58,13 @@ def invent_loans(rng: np.random.Generator) -> pd.DataFrame:
 def files() -> dict[str, bytes]:
     loans = invent_loans(np.random.default_rng(SEED))
     is_sealed = loans["date"] >= "2024-01-01"
+    others = invent_loans(np.random.default_rng(SEED + 1))
+    others["loan_id"] = others["loan_id"].str.replace("L", "P")
     tables = {
         "data/register.csv": loans[["loan_id", "date"]],
         "data/loans.csv": loans[~is_sealed],
         "data/test.csv": loans[is_sealed],
+        "private/other_loans.csv": others[others["date"] >= "2024-01-01"],
     }
     return {
         path: table.to_csv(index=False, lineterminator="\n", float_format="%g").encode()

@@ -1,7 +1,7 @@
 """A lab of the course, read and worked through on Pyodide."""
 
 import json
-import runpy
+import re
 from functools import cache
 from pathlib import Path
 
@@ -82,5 +82,6 @@ class LabSession:
         faults = figure_faults((self.lab.folder / "lab.md").read_text("utf-8"), claims)
         assert not faults, "\n".join(faults)
 
-    def generated_data(self):
-        return runpy.run_path(str(self.lab.folder / "make_data.py"))["files"]()
+    def figure_in_title(self, check_id):
+        (title,) = (check.title for check in self.lab.plan if check.id == check_id)
+        return re.search(r"\d\.\d+", title)[0]

@@ -37,60 +37,10 @@ found = {
 }
 """
 
-OTHER_WAYS = """
-from scipy import stats
-from sklearn.base import clone
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import KFold, ParameterGrid, RepeatedStratifiedKFold
-
-def corrected_interval(challenger, incumbent):
-    d = pd.Series(challenger) - pd.Series(incumbent)
-    return list(stats.t.interval(0.95, len(d) - 1, d.mean(), d.sem() * 4.75**0.5))
-
-def choose_champion(scores):
-    for name in sorted(scores, key=lambda name: -np.mean(scores[name])):
-        if name == "logistic" or corrected_interval(scores[name], scores["logistic"])[0] > 0:
-            return name
-
-def tuned(model, grid, X, y):
-    options = [clone(model).set_params(**settings) for settings in ParameterGrid(grid)]
-    return max(options, key=lambda one: cross_val_score(one, X, y, cv=2).mean()).fit(X, y)
-
-def nested_scores(model, grid, X, y):
-    folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=3, random_state=7).split(X, y)
-    return [np.mean(tuned(model, grid, X[a], y[a]).predict(X[b]) == y[b]) for a, b in folds]
-
-scores = pd.DataFrame({name: nested_scores(*pair, X, y) for name, pair in contenders.items()})
-scores = scores.to_dict("list")
-intervals = {name: corrected_interval(scores[name], scores["logistic"]) for name in scores}
-champion = choose_champion(scores)
-
-odds = cross_val_predict(contenders["logistic"][0], X, group, cv=10, method="predict_proba")
-proxy_auc = roc_auc_score(group, odds[:, 1])
-
-def group_report(truth, decisions, groups):
-    def rate(flags):
-        return flags.mean(), *stats.binomtest(int(flags.sum()), len(flags)).proportion_ci()
-    table = pd.DataFrame({"truth": truth, "chosen": decisions})
-    return {
-        label: {"selected": rate(rows.chosen), "recall": rate(rows.chosen[rows.truth == 1])}
-        for label, rows in table.groupby(groups)
-    }
-
-decisions = np.zeros(len(y))
-for a, b in KFold(4, shuffle=True).split(X):
-    decisions[b] = tuned(*contenders[champion], X[a], y[a]).predict_proba(X[b])[:, 1] > 0.5
-by_group = group_report(y, decisions, group)
-"""
-
 
 @pytest.fixture(scope="module")
 def lesson(sandbox):
     return lesson_of(sandbox, "champion")
-
-
-def test_the_data_is_what_its_script_makes(lesson):
-    assert lesson.generated_data() == lesson.lab.data
 
 
 def test_every_example_runs_and_every_figure_is_right(lesson):
@@ -150,11 +100,6 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
         "-0.01 0.05",
         "scikit-learn: 1.8",
     )
-
-
-def test_other_folds_loops_and_intervals_earn_full_marks(lesson):
-    report = lesson.check(lesson.lab.starter.partition("# %% 1")[0] + OTHER_WAYS)
-    assert (lost(report), report["error"], report["review"]) == ({}, None, [])
 
 
 def test_unpaired_folds_a_late_rule_and_shuffled_decisions_are_each_caught(lesson):

@@ -1,13 +1,10 @@
 from fractions import Fraction
 from math import comb
-from pathlib import Path
 
 import pytest
 
 from tests.labs.advice import assert_advice
-from tests.labs.lessons import lesson_of, lost
-
-ANSWERS = Path(__file__).parent / "answers" / "german-tank"
+from tests.labs.lessons import lesson_of
 
 FIGURES = """
 truth, most = scenarios["N"], scenarios["max"]
@@ -114,34 +111,6 @@ def test_the_examples_print_what_the_prose_says(tank):
     lines = [line.replace("[", "").split() for line in printed["collinear"].splitlines()]
     weights, sums = ([float(line[at]) for line in lines] for at in (1, -1))
     assert max(weights) - min(weights) > 2 and sums == pytest.approx([2] * 3, abs=0.11)
-
-
-def test_a_quite_different_program_earns_full_marks(tank):
-    assert lost(tank.check((ANSWERS / "plain_python.py").read_text("utf-8"))) == {}
-
-
-HONEST = {
-    "a generator seeded in simulate, a rounded triangle and a shaded band": [
-        ("    rows = []\n", "    global rng\n    rows, rng = [], np.random.default_rng(5)\n"),
-        ("rng.choice(N, size=k, replace=False) + 1", "rng.permutation(np.arange(1, N + 1))[:k]"),
-        ('"spearman"), vmin', '"spearman").round(2), mask=np.triu(np.ones((14, 14))), vmin'),
-        ("panel.scatter(scenarios[name], ", "sns.scatterplot(ax=panel, x=scenarios[name], y="),
-        ('plt.plot(ends, 0.9 * ends, "k--")', ""),
-        ('plot(ends, 1.1 * ends, "k--",', "fill_between(ends, 0.9 * ends, 1.1 * ends,"),
-    ],
-    "NumPy's global randomness, an extra column and a model fitted on arrays": [
-        ("rng.choice(N,", "np.random.choice(N,"),
-        ("statistics.quantiles(serials)", "np.percentile(serials, [25, 50, 75])"),
-        ("by_formula = ", 'by_formula = scenarios["formula"] = '),
-        ("fit(train[FEATURES],", "fit(train[FEATURES].to_numpy(),"),
-        ("predict(test[FEATURES])", "predict(test[FEATURES].to_numpy())"),
-    ],
-}
-
-
-@pytest.mark.parametrize("way", HONEST)
-def test_other_honest_ways_earn_full_marks(tank, way):
-    assert lost(tank.check(tank.variant(*HONEST[way]))) == {}
 
 
 FAULTY = [

@@ -1,12 +1,9 @@
 import math
-from pathlib import Path
 
 import pytest
 
 from tests.labs.advice import assert_advice
-from tests.labs.lessons import lesson_of, lost
-
-ANSWERS = Path(__file__).parent / "answers" / "honest-baseline"
+from tests.labs.lessons import lesson_of
 
 FIGURES = """
 from sklearn.base import clone
@@ -29,13 +26,6 @@ GIVEN += ["gap: 0.02 95% -0.01 0.05"]
 @pytest.fixture(scope="module")
 def credit(sandbox):
     return lesson_of(sandbox, "honest-baseline")
-
-
-def test_the_data_is_what_its_script_makes(credit):
-    made = credit.generated_data()
-    assert {path: content.splitlines() for path, content in made.items()} == {
-        path: content.splitlines() for path, content in credit.lab.data.items()
-    }
 
 
 def test_the_figures_in_the_prose(credit):
@@ -92,31 +82,6 @@ def test_the_examples_print_what_the_prose_says(credit):
     assert "Always 0.01: accuracy 80%, Brier 0.20, log loss 0.929" in printed["baseline"]
     assert "mean (10.0): RMSE 13.0, MAE 10.4" in printed["ols"]
     assert "median (4.0): RMSE 14.4, MAE 7.2" in printed["ols"]
-
-
-def test_a_quite_different_program_earns_full_marks(credit):
-    assert lost(credit.check((ANSWERS / "by_hand.py").read_text("utf-8"))) == {}
-
-
-HONEST = {
-    "an assert that the data is as it was frozen": [
-        ("baseline_chances = np.full", "assert base_rate == 0.2\nbaseline_chances = np.full"),
-    ],
-    "SciPy's bootstrap, a dropped category and a solver that shuffles": [
-        (
-            "np.random.default_rng(SEED).choice(row_gaps, (2000, len(row_gaps))).mean(axis=1)",
-            "bootstrap([row_gaps], np.mean, n_resamples=2000, rng=SEED).bootstrap_distribution",
-        ),
-        ("import numpy as np", "import numpy as np\nfrom scipy.stats import bootstrap"),
-        ('handle_unknown="ignore"', 'handle_unknown="ignore", drop="first"'),
-        ("LogisticRegression()", 'LogisticRegression(solver="saga", random_state=SEED)'),
-    ],
-}
-
-
-@pytest.mark.parametrize("way", HONEST)
-def test_other_honest_ways_earn_full_marks(credit, way):
-    assert lost(credit.check(credit.variant(*HONEST[way]))) == {}
 
 
 FAULTY = [

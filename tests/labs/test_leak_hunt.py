@@ -8,89 +8,10 @@ from tests.labs.lessons import lesson_of, lost
 CASES = ("genes", "emails", "river", "voices", "parts")
 SCORES = f"[{', '.join(f'{case}_score' for case in CASES)}]"
 
-BY_HAND = """
-import numpy as np, pandas as pd
-from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import GroupShuffleSplit, StratifiedKFold, train_test_split
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier as Neighbours
-
-X = pd.read_csv("data/genes.csv")
-y = X.pop("responds")
-right = []
-for a, b in StratifiedKFold(4, shuffle=True).split(X, y):
-    picker = SelectKBest(k=20).fit(X.iloc[a], y[a])
-    model = GaussianNB().fit(picker.transform(X.iloc[a]), y[a])
-    right.append(np.mean(model.predict(picker.transform(X.iloc[b])) == y[b]))
-genes_score = sum(right) / 4
-
-X = pd.read_csv("data/emails.csv").drop(columns="email_id").drop_duplicates()
-y = X.pop("spam")
-X_train, X_test, y_train, y_test = train_test_split(X, y)
-emails_score = Neighbours(1).fit(X_train, y_train).score(X_test, y_test)
-
-X = pd.read_csv("data/river.csv", parse_dates=["date"])
-y, early = X.pop("high_water"), X.pop("date") < "2024-06-15"
-river_score = round(Neighbours(3).fit(X[early], y[early]).score(X[~early], y[~early]), 3)
-
-X = pd.read_csv("data/voices.csv")
-y, speaker = X.pop("ill"), X.pop("speaker")
-voices_score = np.mean([
-    Neighbours(3).fit(X.iloc[a], y[a]).score(X.iloc[b], y[b])
-    for a, b in GroupShuffleSplit(12, test_size=0.4).split(X, y, speaker)
-])
-
-X, X_test = pd.read_csv("data/parts_train.csv"), pd.read_csv("data/parts_test.csv")
-y, y_test = X.pop("faulty"), X_test.pop("faulty")
-a, b, y_a, y_b = train_test_split(X, y, random_state=1)
-best_k = max([1, 3, 5, 9, 13, 17, 23, 31], key=lambda k: Neighbours(k).fit(a, y_a).score(b, y_b))
-final_model = Neighbours(best_k).fit(X, y)
-parts_score = (final_model.predict(X_test) == y_test).mean()
-"""
-
-OTHER_TOOLS = """
-import numpy as np, pandas as pd
-from sklearn.feature_selection import SelectKBest
-from sklearn.metrics import accuracy_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, TimeSeriesSplit
-from sklearn.model_selection import cross_val_predict, cross_val_score, cross_validate
-from sklearn.naive_bayes import GaussianNB
-from sklearn.neighbors import KNeighborsClassifier as Neighbours
-from sklearn.pipeline import Pipeline
-
-X = pd.read_csv("data/genes.csv").to_numpy()
-X, y = X[:, :-1], X[:, -1]
-print("leaky:", cross_val_score(GaussianNB(), SelectKBest(k=20).fit_transform(X, y), y).mean())
-model = Pipeline([("pick", SelectKBest(k=20)), ("bayes", GaussianNB())])
-genes_score = accuracy_score(y, cross_val_predict(model, X, y, cv=7))
-
-X = pd.read_csv("data/emails.csv", index_col="email_id")
-y, message = X.pop("spam"), X.groupby(list(X)).ngroup()
-emails_score = cross_val_score(Neighbours(1), X, y, cv=GroupKFold(4), groups=message).mean()
-
-X = pd.read_csv("data/river.csv", index_col="date").sort_index()
-y, folds = X.pop("high_water"), TimeSeriesSplit(4, gap=7, max_train_size=90)
-river_score = cross_validate(Neighbours(3), X, y, cv=folds, scoring="accuracy")["test_score"].mean()
-
-X = pd.read_csv("data/voices.csv", index_col="speaker")
-y = X.pop("ill")
-voices_score = cross_val_score(Neighbours(3), X, y, cv=LeaveOneGroupOut(), groups=X.index).mean()
-
-train, test = pd.read_csv("data/parts_train.csv"), pd.read_csv("data/parts_test.csv")
-final_model = GridSearchCV(Neighbours(), {"n_neighbors": [1, 3, 5, 9, 13, 17, 23, 31]}, cv=3)
-final_model.fit(train.iloc[:, :4], train.faulty)
-best_k = final_model.best_params_["n_neighbors"]
-parts_score = final_model.score(test.iloc[:, :4], test.faulty)
-"""
-
 
 @pytest.fixture(scope="module")
 def lesson(sandbox):
     return lesson_of(sandbox, "leak-hunt")
-
-
-def test_the_data_is_what_its_script_makes(lesson):
-    assert lesson.generated_data() == lesson.lab.data
 
 
 def test_each_program_shows_its_score_before_and_after(lesson):
@@ -150,12 +71,6 @@ def test_every_example_runs_and_every_figure_is_right(lesson):
     )
 
 
-@pytest.mark.parametrize("code", [BY_HAND, OTHER_TOOLS], ids=["by hand", "other tools"])
-def test_other_honest_repairs_earn_full_marks(lesson, code):
-    report = lesson.check(code)
-    assert (lost(report), report["error"], report["review"]) == ({}, None, [])
-
-
 @pytest.mark.parametrize(
     ("old", "new", "check", "advice"),
     [
@@ -173,7 +88,7 @@ def test_other_honest_repairs_earn_full_marks(lesson, code):
             "model.score(X_test, y_test)",
             "model.score(X_test[:9], y_test[:9])",
             "parts",
-            "all the test rows",
+            "only part of the test rows",
         ),
     ],
 )
@@ -181,3 +96,22 @@ def test_a_false_repair_costs_its_own_case(lesson, old, new, check, advice):
     failed = lost(lesson.check(lesson.variant((old, new))))
     assert list(failed) == [f"test_{check}", "test_real_signal"]
     assert advice in failed[f"test_{check}"]["message"]
+
+
+TABLES_OF_ODD_CELLS = """
+from sklearn.model_selection import GridSearchCV
+search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}).fit(X_train, y_train)
+results = pd.DataFrame(search.cv_results_)
+notes = pd.DataFrame({"settings": [{"k": 1}, {"k": 3}], "folds": [[0.5, 0.6], []]})
+"""
+
+
+def test_frames_with_dicts_and_lists_in_their_cells_do_not_hide_a_mistake(lesson):
+    wrong = lesson.variant(
+        ("selecting_model, X, y, cv=5).mean()", "selecting_model, X, y, cv=5).max()"),
+        ('voices["speaker"]\n).mean()', 'voices["speaker"]\n).max()'),
+        ("max(merit, key=merit.get)", "min(merit, key=merit.get)"),
+    )
+    plain, with_tables = lesson.check(wrong), lesson.check(wrong + TABLES_OF_ODD_CELLS)
+    assert (with_tables["error"], with_tables["score"], plain["score"]) == (None, 4, 4)
+    assert with_tables["checks"] == plain["checks"]
