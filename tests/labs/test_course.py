@@ -1,17 +1,19 @@
 """What holds for every lab in labs/. tests/browser/test_course.py solves them in Chromium."""
 
 import os
+import runpy
 
 import pytest
 
-from grader.course.load import load_course
+from grader.course.load import load_course, load_lab
 from grader.course.model import Example
 from grader.runtime.sandbox import Sandbox
 from tests.labs.lessons import LABS, SLUGS, lesson_of, lost
 
-MISTAKES = [
-    (slug, path.name) for slug in SLUGS for path in sorted((LABS / slug / "mistakes").glob("*.py"))
-]
+
+def answers_in(folder):
+    files = [path for slug in SLUGS for path in sorted((LABS / slug / folder).glob("*.py"))]
+    return [(path.parent.parent.name, f"{folder}/{path.name}") for path in files]
 
 
 @pytest.fixture(params=SLUGS)
@@ -25,6 +27,8 @@ def test_the_labs_are_in_teaching_order():
         "german-tank",
         "honest-baseline",
         "leak-hunt",
+        "messy-table",
+        "text-tickets",
         "champion",
         "from-scratch",
     ]
@@ -36,7 +40,14 @@ def test_a_lab_has_every_part(lesson):
     assert any(isinstance(block, Example) for part in text.sections for block in part.blocks)
     assert len(text.quiz.questions) == 5
     assert {check.level for check in lab.plan} == {"visible", "hidden", "private"}
-    assert len(lab.mistakes) >= 4
+    assert len(lab.mistakes) >= 4 and lab.honest
+
+
+@pytest.mark.parametrize("slug", [slug for slug in SLUGS if (LABS / slug / "data").exists()])
+def test_the_data_is_what_its_script_makes(slug):
+    lab = load_lab(LABS / slug)
+    made = runpy.run_path(str(lab.folder / "make_data.py"))["files"]()
+    assert made == {**lab.data, **lab.private_files}
 
 
 def test_published_checks_hold_no_line_of_the_solution(lesson):
@@ -59,13 +70,21 @@ def test_the_starter_runs_and_earns_nothing(lesson):
     assert (report["score"], report["error"]) == (0, None)
 
 
-@pytest.mark.parametrize(("slug", "name"), MISTAKES)
+@pytest.mark.parametrize(("slug", "name"), answers_in("honest"))
+def test_an_honest_answer_earns_everything_with_nothing_left_unclear(sandbox, slug, name):
+    lesson = lesson_of(sandbox, slug)
+    (answer,) = (each for each in lesson.lab.honest if each.name == name)
+    report = lesson.check(answer.code)
+    assert (lost(report), report["error"], report["review"]) == ({}, None, [])
+
+
+@pytest.mark.parametrize(("slug", "name"), answers_in("mistakes"))
 def test_a_mistake_fails_the_checks_that_it_names(sandbox, slug, name):
     lesson = lesson_of(sandbox, slug)
-    (mistake,) = (each for each in lesson.lab.mistakes if each.name == f"mistakes/{name}")
+    (mistake,) = (each for each in lesson.lab.mistakes if each.name == name)
     report = lesson.check(mistake.code)
     results = {check["id"]: check for check in report["checks"]}
-    assert report["error"] is None
+    assert report["error"] is None and report["score"] < lesson.check(lesson.lab.solution)["score"]
     for check in mistake.fails:
         assert results[check]["outcome"] == "failed"
         assert results[check]["message"] not in ("", "The result is not what this check expects.")
