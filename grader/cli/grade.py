@@ -2,18 +2,17 @@
 
 import argparse
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
 from rich import box
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 from rich.text import Text
 
 from grader.cli.options import add_worker_arguments
+from grader.cli.progress import progress_bar, resumable
 from grader.course.load import load_lab
 from grader.errors import UserError
 from grader.marking.grade_class import grade_class
@@ -70,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
         _check_marks(output, scheme, [found.person.student for found in submissions])
         if args.late_penalty and not args.due and any(found.time for found in submissions):
             raise UserError("--late-penalty needs --due, since this download gives times")
-        try:
+        with resumable(errors):
             with open_workers(args.jobs, args.scheduler, wait=True) as workers:
                 with errors.status("Trying the checks on the solution"):
                     scheme = with_draw(scheme, workers.sandboxes, args.draw)
@@ -78,9 +77,6 @@ def run(args: argparse.Namespace) -> int:
                     graded = grade_class(scheme, submissions, workers, output, advance)
             with progress_bar(errors, "Writing feedback", len(submissions)) as advance:
                 report, upload = outputs.write_outputs(graded, given, tree.skipped, advance)
-        except KeyboardInterrupt:
-            errors.print("Stopped. The same command carries on from here.")
-            raise
     _print_table(report)
     for line in _summary(report, upload, graded.ran, args.output):
         print(printable(line))
@@ -111,14 +107,6 @@ def _check_marks(output: OutputFolder, scheme: Scheme, students: list[str]) -> N
             "Choose another output folder, and copy the sheet there if it does apply."
         )
     output.remember("lab", scheme.lab)
-
-
-@contextmanager
-def progress_bar(console: Console, title: str, total: int) -> Iterator[Callable[[int], None]]:
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, refresh_per_second=2) as progress:
-        task = progress.add_task(title, total=total)
-        yield lambda count: progress.advance(task, count)
 
 
 def _print_table(report: ClassReport) -> None:

@@ -16,6 +16,7 @@ COMMANDS = {
     "verify": ("verify", "test that labs grade as their author means"),
     "build": ("build", "build the static site"),
     "grade": ("grade", "grade submissions"),
+    "audit": ("audit", "find leaks and test-set reuse in any scikit-learn program"),
     "import": ("import_", "turn an nbgrader or Otter assignment into a lab"),
     "export": ("export", "write a lab as a starter notebook or a Gradescope autograder"),
     "pack": ("pack", "pack all that a course needs on a machine with no network"),

@@ -31,13 +31,11 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_worker_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-j", "--jobs", type=_count, metavar="N", help="how many at once (default: all cores)")
-    add(
-        "--scheduler", metavar="ADDRESS", help="grade on this Dask cluster, and not on this machine"
-    )
+    add("-j", "--jobs", type=positive, metavar="N", help="how many at once (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, and not on this machine")
 
 
-def _count(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError("give a whole number, 1 or more")
     return int(text)

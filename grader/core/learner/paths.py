@@ -1,4 +1,5 @@
-"""Finds the lab's files for a program that was written in Colab, Kaggle or on another disk."""
+"""Finds the lab's files for a program that was written in Colab, Kaggle or on another disk,
+or that reads them from a URL."""
 
 import builtins
 import io
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from grader.core.learner.console import Console
 from grader.core.learner.global_state import Workspace
@@ -24,6 +26,7 @@ class Paths:
         for name in names:
             self._by_name.setdefault(_base_name(name), []).append(name)
         workspace.adapters += [("os", self._adapt_os), ("numpy", self._adapt_numpy)]
+        workspace.adapters.append(("urllib.request", self._adapt_urllib))
 
     def _adapt_os(self, _: object) -> None:
         for module in (builtins, io):
@@ -33,6 +36,18 @@ class Paths:
 
     def _adapt_numpy(self, numpy: Any) -> None:
         self._redirect(numpy.lib._datasource, "open")
+
+    def _adapt_urllib(self, urllib: Any) -> None:
+        """pandas reads a URL through `urlopen`."""
+        original = urllib.urlopen
+
+        @wraps(original)
+        def urlopen(url: Any, *arguments: Any, **options: Any) -> Any:
+            if found := self._find(str(getattr(url, "full_url", url)), "open", writing=False):
+                return urllib.addinfourl(io.BytesIO(Path(found).read_bytes()), {}, found, 200)
+            return original(url, *arguments, **options)
+
+        self._workspace.patches.set(urllib, "urlopen", urlopen)
 
     def _redirect(self, module: object, name: str) -> None:
         original: Callable[..., Any] = getattr(module, name)
@@ -55,9 +70,7 @@ class Paths:
             return None
         # Of files that share a name, the path must end like exactly one.
         if len(known) > 1:
-            known = [
-                each for each in known if path.replace("\\", "/").endswith(each.split("/", 1)[-1])
-            ]
+            known = [each for each in known if plain_path(path).endswith(each.split("/", 1)[-1])]
             if len(known) != 1:
                 return None
         found = known[0] if known else name if "." in name or action == "open" else "."
@@ -72,8 +85,13 @@ class Paths:
         return str(self._workspace.folder / found)
 
 
+def plain_path(path: str) -> str:
+    """With forward slashes, and for a URL with no query or escapes."""
+    return unquote(re.split("[?#]", path)[0]) if "://" in path else path.replace("\\", "/")
+
+
 def _base_name(path: str) -> str:
-    return path.replace("\\", "/").rpartition("/")[2]
+    return plain_path(path).rpartition("/")[2]
 
 
 def _exists(path: str) -> bool:

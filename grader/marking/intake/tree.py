@@ -12,8 +12,9 @@ import tempfile
 import unicodedata
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache
@@ -89,6 +90,11 @@ class Folder:
 Node = File | Folder
 
 
+def listed_path(path: Path) -> str:
+    """The `path` that a file or folder on disk has in a tree."""
+    return _clean(path.as_posix())
+
+
 def files_of(node: Node) -> Iterator[File]:
     if isinstance(node, File):
         return iter([node])
@@ -123,8 +129,27 @@ class Tree(AbstractContextManager["Tree"]):
             raise UserError(f"{path}: there is no such file or folder")
         return self._from_disk(path.resolve(), _clean(path.name), path, 0)
 
+    def files_under(self, folder: Path, limit: int) -> Iterator[File]:
+        """The shallowest files of a folder that may be huge, from at most `limit` entries.
+
+        Zips are left out.
+        """
+        waiting = deque([folder])
+        while waiting and limit > 0:
+            with suppress(OSError):
+                children = sorted(waiting.popleft().iterdir())[:limit]
+                limit -= len(children)
+                for child in children:
+                    name = _clean(child.name)
+                    if _CLUTTER.fullmatch(name) or _is_zip(name):
+                        continue
+                    if child.is_symlink() or not child.is_dir():
+                        yield from files_of(self._from_disk(child, name, child, 0))
+                    elif child.resolve() not in self._ignored:
+                        waiting.append(child)
+
     def _from_disk(self, source: Path, name: str, given: Path, depth: int) -> Node:
-        path = _clean(given.as_posix())
+        path = listed_path(given)
         try:
             status = source.lstat()
             if stat.S_ISDIR(status.st_mode):

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.util import decode_source
+from typing import NamedTuple
 
+from grader.core.learner.source import lines_of
 from grader.core.ported.places import NBGRADER_CELL, OTTER_CELL
 from grader.course.importers.assignment import answer_id
 from grader.course.notebooks.ipynb import Cell, NotANotebook, as_text, mapping_at, read_notebook
@@ -16,6 +18,7 @@ MAX_CODE_CHARACTERS = 500_000
 MAX_ANSWER_CHARACTERS = 20_000
 HAND_IN_FORMAT = 1
 
+_PLAIN_CELL = "# %%"
 _OTHER_KINDS = {
     b"%pdf": "a PDF",
     b"pk\x03\x04": "a zip or an Office document",
@@ -41,6 +44,13 @@ class Unreadable(UserError):
     """There is nothing to grade in this file. The message says why."""
 
 
+class CellLines(NamedTuple):
+    """Where a notebook's cell is in the program text."""
+
+    number: int  # among all the notebook's cells, from 1
+    lines: range
+
+
 @dataclass(frozen=True)
 class Work:
     """What a file holds. All of it is the student's own word."""
@@ -53,6 +63,7 @@ class Work:
     quiz: dict[str, int] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    cells: tuple[CellLines, ...] = ()  # of a notebook
 
 
 def read_work(name: str, content: bytes) -> Work:
@@ -96,7 +107,7 @@ def _read_notebook(content: bytes) -> Work:
     except NotANotebook as error:
         raise Unreadable(str(error)) from None
     cells = notebook.cells
-    code = "\n".join(_marked_code(cells)).removeprefix("# %%\n")
+    code, cell_lines = _joined_code(cells)
     answers = _answers(cells)
     if not code and not answers:
         raise Unreadable("the notebook has no code")
@@ -111,21 +122,38 @@ def _read_notebook(content: bytes) -> Work:
         typed_name=as_text(ours.get("student")).strip()[:200],
         quiz={key: value for key, value in mapping_at(ours, "quiz").items() if type(value) is int},
         answers=answers,
+        cells=cell_lines,
     )
 
 
-def _marked_code(cells: list[Cell]) -> Iterator[str]:
-    """A cell's mark keeps what nbgrader or Otter knew of it, for the tests of imported labs."""
+def _joined_code(cells: list[Cell]) -> tuple[str, tuple[CellLines, ...]]:
+    parts: list[str] = []
+    places, line = [], 1
     for cell in cells:
         source = cell.text if _runs(cell) else ""
-        grade_id = as_text(cell.nbgrader.get("grade_id")).split()
-        tests = mapping_at(cell.metadata, "otter").get("tests")
-        if grade_id and _runs(cell):
-            yield f"{NBGRADER_CELL} {grade_id[0]}\n{source}"
-        elif isinstance(tests, list) and (names := " ".join(map(as_text, tests)).split()):
-            yield f"{OTTER_CELL} {' '.join(names)}\n{source}"
-        elif source.strip():
-            yield f"# %%\n{source}"
+        if not (mark := _cell_mark(cell, source)):
+            continue
+        if parts or mark != _PLAIN_CELL:
+            parts.append(mark)
+            line += 1
+        parts.append(source)
+        places.append(CellLines(cell.number, range(line, line + len(lines_of(f"{source}\n")) - 1)))
+        line = places[-1].lines.stop
+    return "\n".join(parts), tuple(places)
+
+
+def _cell_mark(cell: Cell, source: str) -> str:
+    """It keeps what nbgrader or Otter knew of the cell, for the tests of imported labs.
+
+    A cell with no mark is left out of the program.
+    """
+    grade_id = as_text(cell.nbgrader.get("grade_id")).split()
+    tests = mapping_at(cell.metadata, "otter").get("tests")
+    if grade_id and _runs(cell):
+        return f"{NBGRADER_CELL} {grade_id[0]}"
+    if isinstance(tests, list) and (names := " ".join(map(as_text, tests)).split()):
+        return f"{OTTER_CELL} {' '.join(names)}"
+    return _PLAIN_CELL if source.strip() else ""
 
 
 def _runs(cell: Cell) -> bool:

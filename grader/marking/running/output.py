@@ -82,7 +82,9 @@ class OutputFolder:
         return path.read_text(encoding="utf-8") if path.exists() else ""
 
     def remove_stale_pages(self, folder: str, pages: list[str]) -> None:
-        """Remove the pages that an earlier run wrote and this one did not."""
-        for page in set(self.recall("pages").splitlines()) - set(pages):
+        """Remove the pages that an earlier run wrote in this folder, and this one did not."""
+        earlier = self.recall("pages").splitlines()
+        elsewhere = [page for page in earlier if not page.startswith(f"{folder}/")]
+        for page in set(earlier) - {*pages, *elsewhere}:
             (self.path / folder / Path(page).name).unlink(missing_ok=True)
-        self.remember("pages", "\n".join(pages))
+        self.remember("pages", "\n".join([*elsewhere, *pages]))

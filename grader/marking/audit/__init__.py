@@ -1,0 +1,1 @@
+"""`foldlab audit`: faults of method in programs that belong to no lab."""

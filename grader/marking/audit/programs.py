@@ -1,0 +1,55 @@
+"""Which of the given files are programs to audit, and what each holds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.marking.audit.data_files import is_data_name
+from grader.marking.intake.submissions import Submission, is_program_name
+from grader.marking.intake.tree import File, listed_path
+from grader.marking.intake.work import Unreadable, Work, read_work
+from grader.marking.policy.pick_file import MAX_FILES_TRIED
+
+
+@dataclass(frozen=True)
+class FoundProgram:
+    path: str  # as it was given, or as staff would find it in a folder or a zip
+    submission: Submission
+    file: File | None
+    work: Work | None
+    problem: str = ""  # why there is no work
+
+
+def find_programs(submissions: Sequence[Submission], given: Sequence[str]) -> list[FoundProgram]:
+    """Every program of each latest attempt, and every file that was given by name."""
+    spellings = {listed_path(Path(path)): path for path in given}
+    found: list[FoundProgram] = []
+    for latest in submissions:
+        found += _programs_of(latest, spellings)
+        for earlier in latest.other_attempts:
+            found += (_read(earlier, f, spellings) for f in earlier.files if f.path in spellings)
+    return sorted(found, key=lambda program: program.path.casefold())
+
+
+def _programs_of(submission: Submission, spellings: dict[str, str]) -> Iterator[FoundProgram]:
+    wanted = [
+        file
+        for file in submission.files
+        if is_program_name(file.name)
+        or (file.path in spellings and not is_data_name(file.name))
+        or (file.problem and file.name.lower().endswith(".zip"))
+    ]
+    yield from (_read(submission, file, spellings) for file in wanted)
+    if submission.person.platform and not wanted:
+        # A student of the download must not go missing. Their program may have another name.
+        tried = (_read(submission, file, spellings) for file in submission.files[:MAX_FILES_TRIED])
+        nothing = FoundProgram(submission.path, submission, None, None, "no program was handed in")
+        yield next((program for program in tried if program.work), nothing)
+
+
+def _read(submission: Submission, file: File, spellings: dict[str, str]) -> FoundProgram:
+    path = spellings.get(file.path, file.path)
+    try:
+        return FoundProgram(path, submission, file, read_work(file.name, file.read()))
+    except Unreadable as error:
+        return FoundProgram(path, submission, file, None, str(error))
