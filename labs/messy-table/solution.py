@@ -48,7 +48,7 @@ model = candidates[winner].fit(tidy(X_train), y_train)
 
 # %% 2. Your fitted model, with all of its preparation
 def chance_of_cancelling(rows):
-    """A probability for each row of a data frame that has the columns of X, as untidy as they."""
+    """A probability for each of these rows, which come as untidy as those of X."""
     # BEGIN SOLUTION
     return model.predict_proba(tidy(rows))[:, 1]
     # END SOLUTION

@@ -10,6 +10,8 @@ from grader.course.model import Example
 from grader.runtime.sandbox import Sandbox
 from tests.labs.lessons import LABS, SLUGS, lesson_of, lost
 
+THOROUGH = os.environ.get("FOLDLAB_THOROUGH") == "1"
+
 
 def answers_in(folder):
     files = [path for slug in SLUGS for path in sorted((LABS / slug / folder).glob("*.py"))]
@@ -90,10 +92,16 @@ def test_a_mistake_fails_the_checks_that_it_names(sandbox, slug, name):
         assert results[check]["message"] not in ("", "The result is not what this check expects.")
 
 
-def test_a_plain_start_gives_the_same_report_as_the_snapshot(lesson):
-    """FOLDLAB_THOROUGH=1 adds every mistake, each at the cost of another plain start."""
+# A plain start is slow, and these labs load no package that the others do not.
+SAME_PACKAGES = ("messy-table", "text-tickets")
+
+
+@pytest.mark.parametrize("slug", [slug for slug in SLUGS if THOROUGH or slug not in SAME_PACKAGES])
+def test_a_plain_start_gives_the_same_report_as_the_snapshot(sandbox, slug):
+    """FOLDLAB_THOROUGH=1 adds every lab and mistake, each at the cost of another plain start."""
+    lesson = lesson_of(sandbox, slug)
     lab = lesson.lab
-    mistakes = lab.mistakes if os.environ.get("FOLDLAB_THOROUGH") == "1" else ()
+    mistakes = lab.mistakes if THOROUGH else ()
     with Sandbox(snapshots=False) as plain:
         for code in (lab.solution, *(mistake.code for mistake in mistakes)):
             assert plain.check(lab.environment, lesson.request(code)) == lesson.check(code)
