@@ -13,7 +13,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
-from typing import cast
 
 from grader.core.learner import source
 from grader.core.learner.magics import HOOKS
@@ -58,8 +57,13 @@ def _compile(
             _add_hooks(node)
         body = rewrite(node) if rewrite else [node]
         unit: ast.Module | ast.Expression = ast.Module(body, [])
-        if shown and isinstance(node, ast.Expr) and not _is_prose(node.value):
-            unit = ast.Expression(cast(ast.Expr, body[0]).value)
+        if (
+            shown
+            and isinstance(only := body[0], ast.Expr)
+            and len(body) == 1
+            and not _is_prose(only.value)
+        ):
+            unit = ast.Expression(only.value)
         mode = "exec" if isinstance(unit, ast.Module) else "eval"
         code: CodeType = compile(unit, FILENAME, mode, flags, dont_inherit=True)
         return code

@@ -124,6 +124,12 @@ class Workspace:
                 self._outer[setting] = setting.read(module)
         self._adapt(module.__name__)
 
+    def adapt_once_loaded(self, name: str, adapter: Adapter) -> None:
+        """For a workspace that has been entered already."""
+        self.adapters.append((name, adapter))
+        if name in sys.modules:
+            self._adapt(name)
+
     def _adapt(self, name: str) -> None:
         due = [adapter for module, adapter in self.adapters if module == name]
         self.adapters = [pair for pair in self.adapters if pair[0] != name]

@@ -30,6 +30,7 @@ class Scope:
     rows: Rows = field(default_factory=lambda: NO_ROWS)  # that it is fitting on
     fit: Event | None = None  # the learner's fit that it is part of
     validation: Event | None = None  # whose folds it runs
+    scored_for: Event | None = None  # the cross-validation that it is a fold of
     outputs: dict[str, Any] | None = None  # where its predictions go
     recipes: dict[str, int] = field(default_factory=dict)  # by candidate
 

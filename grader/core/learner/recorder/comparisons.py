@@ -49,8 +49,19 @@ class Comparisons:
             is_label = LABEL in true.all_marks() and content.shape(truth)[1:] in ((), (1,))
             is_sure = operation.name in SURELY_COMPARES or is_own_function
             if self._is_predicted(predicted) or (is_label and is_sure):
+                if operation.name == "Sub":
+                    predicted = self._aligned(predicted, truth)
                 marks |= self._record(truth, predicted, "", None)
         return marks
+
+    def _aligned(self, predicted: Any, truth: Any) -> Any:
+        """pandas subtracts by label, whatever the order."""
+        is_labelled = content.is_indexed(predicted) and content.is_indexed(truth)
+        if not is_labelled or predicted.index.equals(truth.index) or not predicted.index.is_unique:
+            return predicted
+        aligned = predicted.reindex(truth.index)
+        self._lineages.set(aligned, Lineage(marks=self._lineages.marks(predicted)))
+        return aligned
 
     def _is_predicted(self, value: Any) -> bool:
         return not self._lineages.marks(value).isdisjoint(self._log.predictions)

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from grader.core.learner.recorder import content, estimators, selection, stores, subscripts
+from grader.core.learner.recorder import content, estimators, loops, selection, stores, subscripts
 from grader.core.learner.recorder import vocabulary as words
 from grader.core.learner.recorder.comparisons import Comparisons
 from grader.core.learner.recorder.content import Rows, container, length
@@ -74,11 +74,25 @@ class Follower:
         if site.kind == "store":
             stores.follow(site, operands, self._lineages)
             return
+        if site.kind == "unpack":
+            loops.unpack(operands[0], result, self._lineages)
+            return
         receiver = operands[0]
+        if "inplace" in site.keywords and (result is None or result is receiver):
+            # It is followed as if a copy had given the receiver as its result.
+            _, before = self._lineages.entries.pop(id(receiver), (None, None))
+            if before and before.earlier is not None:
+                self._lineages.set(before.earlier, replace(before, earlier=None))
+                self.follow(
+                    replace(site, is_discarded=False), [before.earlier, *operands[1:]], receiver
+                )
+            elif before:
+                self._lineages.set(receiver, before)
+            return
         name = str(getattr(receiver, "__name__", "")) if site.kind == "function" else site.name
         if site.kind == "item" and type(receiver).__name__ in ("RClass", "CClass"):  # np.r_, np.c_
             site, name = replace(site, kind="function"), f"{type(receiver).__name__[0].lower()}_"
-        is_in_place = result is None and (name in words.IN_PLACE or "inplace" in site.keywords)
+        is_in_place = result is None and name in words.IN_PLACE
         is_explained = id(result) in self._lineages.entries and result is not receiver
         if name in words.ABOUT_SHAPE or is_explained or (site.is_discarded and not is_in_place):
             return
@@ -127,7 +141,9 @@ class Follower:
                 pieces += self._yielded.get(operand, ())
             elif type(operand) in (list, tuple, dict) and operand and not is_receiver:
                 items = list(operand.values()) if type(operand) is dict else operand
-                is_followed = id(items[0]) in self._lineages.entries and container(items[0])
+                is_followed = id(items[0]) in self._lineages.entries and (
+                    container(items[0]) or site.kind == "collect"
+                )
                 pieces += items if is_followed else items[:_ITEMS_OPENED]
         return pieces
 
@@ -160,11 +176,7 @@ class Follower:
         site, operation, holders = case.site, case.operation, case.holders
         if type(result) is str:  # Python shares short texts, so only what a run can confirm
             case.marks = self._summaries.only(case.marks)
-        if (
-            site.kind == "collect"
-            and holders
-            and not any(v is operation.receiver for v, _ in holders)
-        ):
+        if site.kind == "collect" and not any(v is operation.receiver for v, _ in holders):
             holders = []  # it holds tables, and is none
         if not holders:
             if not self._sources.adopt_summary(result) and case.marks:

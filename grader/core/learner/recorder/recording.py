@@ -11,7 +11,10 @@ from typing import Any
 import numpy as np
 
 from grader.core.learner.execution import Execution
-from grader.core.learner.recorder import content, estimators, hooks, perturbation
+from grader.core.learner.global_state import Workspace
+from grader.core.learner.older import frames
+from grader.core.learner.older.spelling import modernised
+from grader.core.learner.recorder import content, estimators, hooks, loops, perturbation
 from grader.core.learner.recorder.calls import Calls
 from grader.core.learner.recorder.comparisons import Comparisons
 from grader.core.learner.recorder.follower import Follower
@@ -40,8 +43,14 @@ def recording(config: dict[str, Any], execution: Execution) -> Iterator[dict[str
     shared = execution.shared
     if "tapper" not in shared:
         shared.update(tapper=Tapper(), memo=Memo())
-    execution.rewrite = shared["tapper"].rewrite
+        tap = shared["tapper"].rewrite
+        shared["rewrite"] = (lambda node: tap(modernised(node))) if config["is_lenient"] else tap
+    execution.rewrite = shared["rewrite"]  # the same one, so that sites keep their numbers
     execution.keeps_going = config["keeps_going"]
+    if config["is_lenient"] and (workspace := Workspace.entered):
+        workspace.adapt_once_loaded(
+            "pandas", lambda pandas: frames.adapt(pandas, workspace.patches)
+        )
     recorder = Recorder(config, shared["tapper"], shared["memo"])
     execution.namespace.update({TAPS: recorder, OPEN: recorder.open})
     trace: dict[str, Any] = {}
@@ -119,7 +128,9 @@ class Recorder:
         return self.tap(site, unless_a_plot(self._sites[site], value) if self.is_unseen else value)
 
     def _prepared(self, site: int, value: Any) -> Any:
-        if site not in self._altered and self._sites[site].name not in REORDERS_IN_PLACE:
+        facts = self._sites[site]
+        may_change = facts.name in REORDERS_IN_PLACE or "inplace" in facts.keywords
+        if site not in self._altered and not may_change:
             return value
         lineage = self._lineages.get(value)
         if lineage is None or not lineage.fits(value):
@@ -146,6 +157,8 @@ class Recorder:
             operands.reverse()
             try:
                 self._follower.follow(site, operands, result)
+                if site.kind == "loop":
+                    return loops.followed(result, self._lineages)
             except Exception as error:
                 self._log.miss(error)
         return result
@@ -160,7 +173,8 @@ class Recorder:
 
     def adopt_class(self, kind: Any) -> Any:
         """A model written by hand is heard as scikit-learn's are."""
-        is_model = hasattr(kind, "fit") and (hasattr(kind, "predict") or hasattr(kind, "transform"))
+        names = {name for base in kind.__mro__ for name in vars(base)}
+        is_model = "fit" in names and not names.isdisjoint(("predict", "transform"))
         if is_model and not any(base.__name__ == "BaseEstimator" for base in kind.__mro__):
             hooks.wrap_class(kind)
         return kind

@@ -28,7 +28,8 @@ class Operation:
     @property
     def is_along_rows(self) -> bool:
         """Whether it works within each row, as `sum(axis=1)` does."""
-        last = self.arguments[-1] if self.arguments and self.name != "quantile" else None
+        takes_a_number = self.name in ("quantile", *REPEATABLE) and len(self.arguments) < 3
+        last = self.arguments[-1] if self.arguments and not takes_a_number else None
         axis = self.keywords.get("axis", last)
         return type(axis) in (int, str) and axis in (1, -1, "columns")
 

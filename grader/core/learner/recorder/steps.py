@@ -6,7 +6,6 @@ exception.
 
 import os
 import sys
-from functools import partial
 from typing import Any
 
 from grader.core.learner.recorder import estimators, fits, validations
@@ -74,9 +73,14 @@ class Steps:
         self, scope: Scope, topic: str, function: Function, args: Arguments, kwargs: Keywords
     ) -> Any:
         calls = self._calls
-        if topic in PREDICTIONS and scope.outputs is not None:
-            result = calls.within(partial(function, *args, **kwargs))
-            scope.outputs.setdefault(topic, result)
+        if topic in (*PREDICTIONS, "transform") and scope.outputs is not None:
+            call = Call(topic, function, args, kwargs)
+            result = calls.within(call)  # a model inside a transformer is not the one being scored
+            if topic != "transform":
+                scope.outputs.setdefault(topic, result)
+            if scope.scored_for and (own := calls.lineages.get(call.data)) and own.fits(call.data):
+                # A scorer of the learner's brings rows of its own.
+                scope.scored_for["watched"].append(calls.log.rows(own.rows))
             return result
         if topic == "fold" and scope.validation:
             call = Call(topic, function, args, kwargs)

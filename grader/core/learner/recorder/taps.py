@@ -12,7 +12,9 @@ from typing import Any, Literal, TypeVar
 
 TAPS, OPEN = "__foldlab_taps__", "__foldlab_open__"
 
-Kind = Literal["method", "function", "item", "attribute", "operator", "collect", "loop", "store"]
+Kind = Literal[
+    "method", "function", "item", "attribute", "operator", "collect", "loop", "store", "unpack"
+]
 
 # These would suspend or skip part of an operation, and leave its operands half gathered.
 _SUSPENDS = (ast.Yield, ast.YieldFrom, ast.Await)
@@ -88,6 +90,9 @@ class Tapper(ast.NodeTransformer):
         return node if isinstance(node, ast.pattern | ast.arguments) else super().visit(node)
 
     def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        if isinstance(node.value, ast.Yield) and node.value.value:
+            node.value.value = self.visit(node.value.value)
+            return node
         self._discarded = node.value
         return self.generic_visit(node)
 
@@ -220,6 +225,12 @@ class Tapper(ast.NodeTransformer):
         """The operands are the value, and then each container with its key."""
         whole = node.targets[0]
         targets = whole.elts if isinstance(whole, ast.Tuple) else [whole]
+        names = [each.id for each in targets if isinstance(each, ast.Name) and each is not whole]
+        if len(names) == len(targets) and not isinstance(node.value, ast.Tuple):
+            site = self._site("unpack", "", 1)
+            node.value = self._tap(site, node.value)
+            parts = ast.Tuple([ast.Name(name, ast.Load()) for name in names], ast.Load())
+            return [node, _statement("end", node, ast.Constant(site), parts)]
         if len(node.targets) > 1 or not all(map(_is_stored_into, targets)):
             return self.generic_visit(node)
         site = self._site("store", getattr(whole, "attr", ""), 1 + 2 * len(targets))

@@ -56,7 +56,7 @@ def inner_search(calls: Calls, scope: Scope) -> Event:
     given = scope.fit["input"] if scope.fit else {"rows": calls.log.rows(scope.rows)}
     within = scope.fit["number"] if scope.fit else None
     key = calls.log.next_key("inner validation")
-    return calls.log.add(key, input=given, folds=[], within=within)
+    return calls.log.add(key, input=given, folds=[], within=within, watched=[])
 
 
 def fold(calls: Calls, call: Call, scope: Scope, validation: Event) -> Any:
@@ -67,7 +67,7 @@ def fold(calls: Calls, call: Call, scope: Scope, validation: Event) -> Any:
     sides = (options["train"], options["test"]) if "train" in options else call.args[3:5]
     kept, held = (positions[side] for side in sides)
     outputs: dict[str, Any] = {}
-    result = calls.within(call, Scope(scope.rows[kept], outputs=outputs))
+    result = calls.within(call, Scope(scope.rows[kept], scored_for=validation, outputs=outputs))
     with calls.bookkeeping():
         candidate = f"{options.get('candidate_progress')} {options.get('parameters')}"
         candidate += f" {len(kept) // 4}" if validation.get("by_size") else ""

@@ -55,7 +55,7 @@ COMPARES = SURELY_COMPARES | _words("BitAnd Mult equal eq ne sub subtract crosst
 
 JOINS = _words("concat concatenate vstack hstack append r_ Add")
 
-REPEATABLE = _words("delete take compress repeat flip flipud split vsplit array_split")
+REPEATABLE = _words("delete take compress repeat flip flipud roll split vsplit array_split")
 """NumPy's functions that can be given the row numbers in place of the rows."""
 
 REORDERS = _words("""

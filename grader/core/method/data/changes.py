@@ -40,8 +40,12 @@ def defines_split(column: Any, role: Role, sealed: Mask) -> bool:
         inside.min() >= outside.max() or inside.max() <= outside.min()
     ):
         return bool(len(np.unique(column[there])) > 2 or inside.min() != outside.min())
-    is_group = len(set(inside.tolist())) < len(inside) / 2
-    return is_group and set(inside.tolist()).isdisjoint(outside.tolist())
+    return _is_group(inside, outside)
+
+
+def _is_group(inside: Any, outside: Any) -> bool:
+    values = set(inside.tolist())
+    return len(values) < len(inside) / 2 and values.isdisjoint(outside.tolist())
 
 
 def rows_to_change(held: Rows, size: int, table: Table | None) -> Rows:
@@ -57,6 +61,12 @@ def rows_to_change(held: Rows, size: int, table: Table | None) -> Rows:
     changed = held[int(np.ceil(_WITNESSES * len(held))) :] if len(held) > 3 else held
     if table is None:
         return changed
+    # Where whole patients are held out, a row may be prepared from the patient's other rows.
+    for _, series in () if table.frame is None else table.frame.items():
+        column = series.to_numpy()
+        if _is_group(column[held], np.delete(column, held)):
+            apart = changed[~series.iloc[changed].isin(column[np.setdiff1d(held, changed)])]
+            changed = apart if len(apart) > len(changed) / 2 else changed
     # A program that drops duplicates would keep other rows.
     is_single = np.bincount(table.first_copies)[table.first_copies[changed]] == 1
     return changed[is_single] if is_single.mean() > 0.7 else changed

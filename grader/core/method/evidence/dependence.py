@@ -82,6 +82,7 @@ def learners_from(held: Mask, steps: Sequence[Event], by_value: bool = False) ->
         event
         for event in ancestry([source for step in steps for source in inflow(step)], stop)
         if isinstance(event, Statistic | Fit) and event not in steps and event.rows.holds(held)
+        if not isinstance(event, Fit) or event.learns or event.predicts or event.has_own_code
     )
     return sorted(found, key=lambda event: event.number)
 

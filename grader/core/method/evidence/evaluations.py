@@ -198,10 +198,11 @@ class Evaluations:
             replace(each, is_derived=folds is self._derived)
             for folds in (self._by_prediction.values(), self._derived)
             for each in _loops(folds, by_model=False, whole_too=True)
-            if len(each.folds) > 1
+            if len(each.folds) > 1 or (each.is_scored and not each.folds[0].scores)
         ]
         # A fold of a loop that tunes a model in each is no evaluation of its own.
-        in_rounds = {fold for each in mixed if each.is_round(each.folds) for fold in each.folds}
+        whole = (each for each in mixed if len(each.folds) > 1 and each.is_round(each.folds))
+        in_rounds = {fold for each in whole for fold in each.folds}
         plain = [
             each
             for each in (*self.direct, *self.derived)
@@ -357,19 +358,22 @@ def _loops(folds: Iterable[Fold], by_model: bool, whole_too: bool = False) -> It
         groups.setdefault((place, times[place, rows]), []).append(fold)
         times[place, rows] += 1
     for group in groups.values():
-        if len(group) > 1 and _is_one_model_in_batches(group):
-            yield Evaluation([_joined(group)])
-            continue
+        if len(group) > 1 and _is_one_model(group):
+            # It predicts in batches, or one line scores it on the validation and the test rows.
+            is_scored = any(fold.is_scored for fold in group)
+            if whole_too or not is_scored:
+                yield Evaluation([_joined(group)])
+            if not whole_too:
+                yield from (Evaluation([fold]) for fold in group if is_scored)
+                continue
         found = rounds(group)
         yield from map(Evaluation, found + ([group] if whole_too and len(found) > 1 else []))
 
 
-def _is_one_model_in_batches(folds: list[Fold]) -> bool:
-    """As when a program predicts one row at a time."""
+def _is_one_model(folds: list[Fold]) -> bool:
     first = folds[0]
     return first.prediction is not None and all(
-        fold.learning is first.learning and fold.model == first.model and not fold.is_scored
-        for fold in folds
+        fold.learning is first.learning and fold.model == first.model for fold in folds
     )
 
 
@@ -377,7 +381,23 @@ def _joined(folds: list[Fold]) -> Fold:
     held = RowSet(np.concatenate([fold.held.rows for fold in folds]), folds[0].held.total)
     shared = [name for name in folds[0].outputs if all(name in fold.outputs for fold in folds)]
     outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in shared}
-    return replace(folds[0], held=held, outputs=outputs)
+    comparisons = [each for fold in folds for each in fold.comparisons]
+    return replace(folds[0], held=held, outputs=outputs, scores={}, comparisons=comparisons)
+
+
+def within(evaluation: Evaluation, rows: Mask) -> Evaluation | None:
+    """Its part on these rows, if it has others too: a program may score just that part."""
+    folds = [fold for fold in evaluation.as_scored if not fold.held.holds(~rows)]
+    if len(evaluation.as_scored) > 1:
+        is_part = 0 < len(folds) < len(evaluation.folds) and not evaluation.pooled
+        return replace(evaluation, folds=folds) if is_part else None
+    fold = evaluation.folds[0]
+    there = fold.held.among(rows)
+    if folds or evaluation.pooled or not there.any():
+        return None
+    outputs = {name: each[there] for name, each in fold.outputs.items() if len(each) == len(there)}
+    part = replace(fold, held=fold.held.part(there), outputs=outputs, scores={})
+    return replace(evaluation, folds=[part])
 
 
 def drawn_folds(splits: Sequence[Split]) -> list[Evaluation]:

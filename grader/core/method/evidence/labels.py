@@ -1,5 +1,6 @@
 """A program may code the labels its own way. This says how its coding relates to the table's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from grader.core.method.evidence.trace import Vector
 
 _MOST_CLASSES = 50
+_INVERSES = (np.exp, np.expm1, np.square, lambda values: 10.0**values)
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,7 @@ class Coding:
     classes: dict[Any, Any] | None = None  # the program's label -> the table's
     scale: float = 1
     offset: float = 0
+    inverse: Callable[[Vector], Vector] | None = None  # of a logarithm, say
 
     @property
     def is_reversed(self) -> bool:
@@ -23,6 +26,8 @@ class Coding:
         return len(values) == 2 and bool(values[0] > values[1])
 
     def decode(self, predictions: Vector) -> Vector:
+        if self.inverse:
+            return self.inverse(predictions)
         if self.classes is None or predictions.ndim > 1:
             is_plain = (self.scale, self.offset) == (1, 0)
             return predictions if is_plain else predictions * self.scale + self.offset
@@ -53,6 +58,10 @@ def coding_of(own: Vector, true: Vector) -> Coding | None:
         offset = float(true[low] - scale * own[low])
         if np.allclose(own * scale + offset, true, atol=1e-5 * np.ptp(true)):
             return Coding(None, scale, offset)
+        with np.errstate(all="ignore"):
+            for inverse in _INVERSES if own.dtype.kind == "f" else ():
+                if np.allclose(inverse(own), true):
+                    return Coding(inverse=inverse)
     pairs = sorted(set(zip(own.tolist(), true.tolist(), strict=True)))
     sizes = {len(pairs), len({a for a, _ in pairs}), len({b for _, b in pairs})}
     is_classes = len(pairs) <= min(_MOST_CLASSES, len(own) / 2)

@@ -73,7 +73,11 @@ class Matcher:
         """The best explanations: those with the least slip, of what flowed into the variable."""
         sources = self.sources(name) if name else set()
         found = self.every(value, among) or self.every(value, self._averaged(sources, among))
-        found = [each for each in found if each.evaluation.events & sources] or found
+        if among is None and not any(each.is_wanted and not each.slip for each in found):
+            parts = self.every(value, self._run.parts)
+            found += [each for each in parts if each.is_wanted and each.slip in ("", "rounded")]
+        behind = sources.union(*(each.sources for each in sources if isinstance(each, Comparison)))
+        found = [each for each in found if each.evaluation.events & behind] or found
         least = min((SLIPS.index(each.slip) for each in found), default=0)
         return [each for each in found if SLIPS.index(each.slip) == least]
 
@@ -232,13 +236,13 @@ class Matcher:
         rows, learning = folds[0].held, folds[0].learning
         truth, own_labels = self._run.labels(rows), learning.input.labels if learning else None
         coding = None if own_labels is None else self._run.coding((rows, own_labels))
-        if truth is None or coding is None:
+        if truth is None or own_labels is None or coding is None:
             return
         for scorer, scores in _series(folds, _told):
             try:
-                own, guess = get_scorer(scorer), np.roll(truth, 1)
-                theirs = own._score_func(truth, guess, **own._kwargs)
-                ours = self._metric(truth, guess)
+                own = get_scorer(scorer)
+                theirs = own._score_func(own_labels, np.roll(own_labels, 1), **own._kwargs)
+                ours = self._metric(truth, np.roll(truth, 1))
             except (TypeError, ValueError):
                 continue
             if math.isclose(abs(theirs), abs(ours)):

@@ -9,7 +9,7 @@ import numpy as np
 from grader.core.checker.student import Run
 from grader.core.learner.recorder.content import Rows
 from grader.core.method.data.table import Table
-from grader.core.method.evidence.evaluations import Evaluation, Evaluations, Labelled
+from grader.core.method.evidence.evaluations import Evaluation, Evaluations, Labelled, within
 from grader.core.method.evidence.labels import Coding, coding_of
 from grader.core.method.evidence.partitions import Partition, first_holdout, partition_used
 from grader.core.method.evidence.reading import read_trace
@@ -125,6 +125,17 @@ class Observed:
     def scored(self) -> list[Evaluation]:
         every = (*self.evaluations.direct, *self.evaluations.derived)
         return [each for each in every if each.is_scored]
+
+    @cached_property
+    def parts(self) -> list[Evaluation]:
+        """Of evaluations that mix rows: on the sealed ones, and on those kept for validation."""
+        found = []
+        for each in (*self.evaluations.direct, *self.evaluations.derived):
+            is_single = len(each.folds) == 1
+            if is_single or any(fold.held.is_exactly(self.sealed) for fold in each.folds):
+                unseen = ~each.folds[0].fitted.mask if is_single else True
+                found += [within(each, self.sealed), within(each, ~self.sealed & unseen)]
+        return [each for each in found if each]
 
     def _is_truth(self, comparison: Comparison) -> bool:
         if comparison.metric or self.labels(comparison.rows) is None:

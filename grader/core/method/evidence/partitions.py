@@ -58,6 +58,11 @@ def first_holdout(trace: Trace, evaluations: Sequence[Evaluation], table: Mask) 
     for one in sorted(tables, key=len):
         if any(np.array_equal(one.mask ^ other.mask, table) for other in tables):
             return _around(one, trace, table, None)
+    # Or the last model predicts every row, and was fitted on only some.
+    for each in reversed(trace.predictions):
+        unseen = RowSet(np.flatnonzero(each.rows.mask & ~each.fit.rows.mask & table), trace.total)
+        if len(unseen) and each.fit.rows.holds(table) and not each.fit.rows.holds(~each.rows.mask):
+            return _around(unseen, trace, table, None)
     return None
 
 

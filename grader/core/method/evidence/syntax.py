@@ -37,6 +37,9 @@ def _each_definition(tree: ast.AST) -> Iterator[tuple[set[str], ast.stmt]]:
             stored = (part for inner in node.body for part, _ in _each_definition(inner))
             header = ast.copy_location(ast.Expr(node.iter), node.iter)
             yield _names(node.target).union(*stored), header
+            if isinstance(node.iter, ast.Tuple | ast.List):  # as in `for part in (train, test)`
+                for names, inner in (pair for each in node.body for pair in _each_definition(each)):
+                    yield _names(node.iter) if names & _names(node.target) else set(), inner
         elif isinstance(node, ast.FunctionDef):
             yield {node.name}, node
 

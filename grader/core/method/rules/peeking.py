@@ -97,9 +97,18 @@ def commonest(events: Sequence[Event]) -> Event:
     return next(event for event in events if event.line == line)
 
 
-def too_many(found: Collection[Look], allowed: int, final: Fit | None) -> Finding | None:
-    models = {look.model for look in found}
-    if len(models) <= allowed:
+def too_many(
+    found: Collection[Look], sealed: Mask, allowed: int, final: Fit | None
+) -> Finding | None:
+    """Models that share the rows out among them, one for each store say, count as one."""
+    shown: dict[Hashable, Mask] = {}
+    for look in found:
+        is_known = look.event.rows.holds(sealed) and isinstance(look.event, Prediction)
+        shown[look.model] = shown.get(look.model, ~sealed) | (
+            look.event.rows.mask if is_known else sealed
+        )
+    count = int(np.sum([*shown.values(), np.zeros_like(sealed)], axis=0)[sealed].max(initial=0))
+    if count <= allowed:
         return None
     last = max(found, key=lambda look: look.event.number)
     finals = {look.model for look in found if final and final in look.event.sources}
@@ -107,7 +116,7 @@ def too_many(found: Collection[Look], allowed: int, final: Fit | None) -> Findin
     message = say(
         "The test rows were shown to {count} different models. Compare models by "
         "cross-validation, and show the test rows only to the one that you chose.",
-        count=len(models),
+        count=count,
     )
     return at(commonest(others or [last.event]), message)
 

@@ -139,7 +139,9 @@ class Method(Observer):
             self.attempted(*choices) if not audit.steps else None
         self._require_work()
         self._require_test_rows()
-        audit.charge(peeking.too_many(audit.looks(first), models, first.model(final or "")))
+        audit.charge(
+            peeking.too_many(audit.looks(first), first.sealed, models, first.model(final or ""))
+        )
         for step in audit.steps:
             audit.charge(leaks.stopped_by(step, first.sealed))
         audit.charge(peeking.sweep(first, first.sealed) if models == 1 else None)

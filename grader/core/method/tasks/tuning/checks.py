@@ -102,7 +102,9 @@ class Tuning:
             self._method.attempted(self._task.result)
         self._require_work()
         self._charge_leak(self._selection.look_finding)
-        if charged := peeking.too_many(audit.looks(first), 1, first.model(self._task.model)):
+        if charged := peeking.too_many(
+            audit.looks(first), first.sealed, 1, first.model(self._task.model)
+        ):
             audit.excuse(charged)
         audit.charge(audit.doubt)
 

@@ -209,7 +209,7 @@ class Selection:
         for run in (audit.first, audit.fresh):
             charged = self.charged_looks(run)
             looks = [look for look in audit.looks(run) if look not in charged]
-            if finding := peeking.too_many(looks, 1, run.model(task.model)):
+            if finding := peeking.too_many(looks, run.sealed, 1, run.model(task.model)):
                 return finding
         # A leak, or scores that depend on the sealed rows, would move the choice as well.
         if audit.prepared_from_sealed or audit.moves_with_sealed(task.scores):

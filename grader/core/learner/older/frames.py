@@ -1,0 +1,67 @@
+"""Gives pandas back the leniency that it had before version 2."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from grader.core.learner.global_state import Patches
+
+_SKIP_TEXT = ("corr", "corrwith", "cov", "kurt", "mean", "median", "quantile", "skew", "std", "var")
+
+Method = Callable[..., Any]
+
+
+def adapt(pandas: Any, patches: Patches) -> None:
+    def wrap(owner: type, name: str, wrapper: Callable[[Method], Method]) -> None:
+        if original := getattr(owner, name, None):
+            patches.set(owner, name, wraps(original)(wrapper(original)))
+
+    def append(table: Any, other: Any, ignore_index: bool = False, **_: Any) -> Any:
+        is_row = table.ndim == 2 and isinstance(other, dict | pandas.Series)
+        parts = other if type(other) is list else [pandas.DataFrame([other]) if is_row else other]
+        return pandas.concat([table, *parts], ignore_index=ignore_index)
+
+    pandas.set_option("future.infer_string", False)
+    for name in _SKIP_TEXT:
+        wrap(pandas.DataFrame, name, _skipping_text)
+        wrap(pandas.api.typing.DataFrameGroupBy, name, _skipping_text)
+    for kind in (pandas.DataFrame, pandas.Series):
+        patches.set(kind, "append", append)
+        wrap(kind, "replace", _inferring_types)
+        wrap(kind, "fillna", _inferring_types)
+    wrap(pandas.Series, "__getitem__", _by_position_too)
+    wrap(pandas.core.internals.blocks.Block, "coerce_to_target_dtype", _widening)
+
+
+def _skipping_text(original: Method) -> Method:
+    def method(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return original(*args, **kwargs)
+        except (TypeError, ValueError):
+            return original(*args, **kwargs | {"numeric_only": True})
+
+    return method
+
+
+def _inferring_types(original: Method) -> Method:
+    """So that "yes" and "no", once replaced with 1 and 0, are numbers."""
+
+    def method(table: Any, *args: Any, **kwargs: Any) -> Any:
+        result = original(table, *args, **kwargs)
+        result._update_inplace(result.infer_objects())
+        return result
+
+    return method
+
+
+def _by_position_too(original: Method) -> Method:
+    def method(series: Any, key: Any) -> Any:
+        is_position = type(key) is int and series.index.dtype == object and key not in series.index
+        return series.iloc[key] if is_position else original(series, key)
+
+    return method
+
+
+def _widening(original: Method) -> Method:
+    """So that a fraction can be stored in a column of whole numbers."""
+    return lambda block, other, raise_on_upcast: original(block, other, False)

@@ -1,0 +1,156 @@
+"""Rewrites what pandas, NumPy and scikit-learn have renamed or removed."""
+
+import ast
+import copy
+from typing import Any
+
+_MODULES = {
+    "sklearn.cross_validation": "sklearn.model_selection",
+    "sklearn.grid_search": "sklearn.model_selection",
+    "sklearn.datasets.samples_generator": "sklearn.datasets",
+    "pandas.tools.plotting": "pandas.plotting",
+}
+_METHODS = {
+    "applymap": "map",
+    "as_matrix": "to_numpy",
+    "fit_sample": "fit_resample",
+    "get_feature_names": "get_feature_names_out",
+    "iteritems": "items",
+}
+_NUMPY = {
+    "NaN": "nan",
+    "NAN": "nan",
+    "Inf": "inf",
+    "float": "float64",
+    "float_": "float64",
+    "int": "int64",
+    "object": "object_",
+    "str": "str_",
+}
+_KEYWORDS: dict[tuple[str, str | None], str | None] = {  # None leaves the argument out
+    ("AdaBoostClassifier", "algorithm"): None,
+    ("AdaBoostClassifier", "base_estimator"): "estimator",
+    ("AdaBoostRegressor", "base_estimator"): "estimator",
+    ("BaggingClassifier", "base_estimator"): "estimator",
+    ("BaggingRegressor", "base_estimator"): "estimator",
+    ("ElasticNet", "normalize"): None,
+    ("GridSearchCV", "iid"): None,
+    ("Lasso", "normalize"): None,
+    ("LinearRegression", "normalize"): None,
+    ("LogisticRegression", "multi_class"): None,
+    ("OneHotEncoder", "sparse"): "sparse_output",
+    ("Ridge", "normalize"): None,
+    ("read_csv", "error_bad_lines"): None,
+}
+_ARGUMENTS: dict[tuple[str | None, Any], tuple[str, Any]] = {
+    ("criterion", "mae"): ("criterion", "absolute_error"),
+    ("criterion", "mse"): ("criterion", "squared_error"),
+    ("delim_whitespace", True): ("sep", r"\s+"),
+    ("loss", "deviance"): ("loss", "log_loss"),
+    ("loss", "log"): ("loss", "log_loss"),
+    ("loss", "ls"): ("loss", "squared_error"),
+    ("max_features", "auto"): ("max_features", "sqrt"),
+    ("penalty", "none"): ("penalty", None),
+}
+_FILLS = {"ffill": "ffill", "pad": "ffill", "bfill": "bfill", "backfill": "bfill"}
+_CHANGE_CELLS = ("fillna", "replace", "interpolate", "clip", "mask", "where", "ffill", "bfill")
+_COLUMN = "__foldlab_column__"
+
+
+def modernised(statement: ast.stmt) -> ast.stmt:
+    rewritten: ast.stmt = _Moderniser().visit(copy.deepcopy(statement))
+    return ast.fix_missing_locations(ast.copy_location(rewritten, statement))
+
+
+class _Moderniser(ast.NodeTransformer):
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt:
+        """A name that is gone does not take the others on its line with it."""
+        if isinstance(node, ast.ImportFrom):
+            node.module = _MODULES.get(node.module or "", node.module)
+        if len(node.names) == 1 or getattr(node, "module", "") == "__future__":
+            return node
+        first, rest = copy.copy(node), copy.copy(node)
+        first.names, rest.names = node.names[:1], node.names[1:]
+        return ast.copy_location(ast.Try([first], [], [], [self.visit_Import(rest)]), node)
+
+    visit_ImportFrom = visit_Import
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        is_numpy = _name(node.value) in ("np", "numpy")
+        node.attr = (_NUMPY if is_numpy else _METHODS).get(node.attr, node.attr)
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        name = _name(node.func)
+        for keyword in list(node.keywords):
+            if (name, keyword.arg) in _KEYWORDS and not _KEYWORDS[name, keyword.arg]:
+                node.keywords.remove(keyword)
+            keyword.arg = _KEYWORDS.get((name, keyword.arg), keyword.arg)
+            if new := _ARGUMENTS.get((keyword.arg, _constant(keyword.value))):
+                keyword.arg, keyword.value = new[0], ast.Constant(new[1])
+        given = {keyword.arg: keyword.value for keyword in node.keywords}
+        if name == "drop" and "columns" in given:
+            _take(node, "axis")
+        elif name in ("drop", "concat") and len(node.args) == 2:
+            node.keywords.append(ast.keyword("axis", node.args.pop()))
+        elif name.endswith("KFold") and not _constant(given.get("shuffle"), True):
+            _take(node, "random_state")
+        elif isinstance(node.func, ast.Attribute) and name == "fillna" and "method" in given:
+            node.func.attr = _FILLS.get(_constant(_take(node, "method")), "ffill")
+        elif name == "mean_squared_error" and _constant(_take(node, "squared")) is False:
+            return ast.copy_location(ast.BinOp(node, ast.Pow(), ast.Constant(0.5)), node)
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        """`frame["a"].fillna(0, inplace=True)` used to change the frame."""
+        self.generic_visit(node)
+        match node.value:
+            case ast.Call(func=ast.Attribute(value=column, attr=name)) as call if (
+                name in _CHANGE_CELLS and _is_column(column)
+            ):
+                if _constant(_take(call, "inplace")):
+                    return ast.copy_location(ast.Assign([_stored(column)], call), node)
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        """So did `frame["a"][rows] = 0`."""
+        self.generic_visit(node)
+        match node.targets:
+            case [
+                ast.Subscript(value=ast.Subscript(slice=ast.Constant(str())) as column) as target
+            ]:
+                target.value = ast.Name(_COLUMN, ast.Load())
+                steps = [
+                    ast.Assign([_stored(target.value)], column),
+                    node,
+                    ast.Assign([_stored(column)], ast.Name(_COLUMN, ast.Load())),
+                ]
+                return ast.copy_location(ast.If(ast.Constant(True), [*steps], []), node)
+        return node
+
+
+def _name(node: ast.expr) -> str:
+    return str(getattr(node, "id", "") or getattr(node, "attr", ""))
+
+
+def _constant(node: ast.expr | None, otherwise: Any = None) -> Any:
+    """`otherwise` is for a value that is worked out."""
+    return node.value if isinstance(node, ast.Constant) else node and otherwise
+
+
+def _take(call: ast.Call, name: str) -> ast.expr | None:
+    found = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+    call.keywords = [keyword for keyword in call.keywords if keyword.arg != name]
+    return found
+
+
+def _is_column(node: ast.expr) -> bool:
+    is_one = not isinstance(getattr(node, "slice", None), ast.List | ast.Compare)
+    return isinstance(node, ast.Subscript | ast.Attribute) and is_one
+
+
+def _stored(node: Any) -> Any:
+    target = copy.deepcopy(node)
+    target.ctx = ast.Store()
+    return target
