@@ -14,11 +14,14 @@ from grader.core.learner.recorder.vocabulary import COMPARES, SURELY_COMPARES
 
 _WIDEST = 100
 _MOST_RESAMPLES = 3
+_MOST_VERSIONS = 20
 _OF_CLUSTERS = ("silhouette", "calinski", "davies")
 
 
 class Comparisons:
-    def __init__(self, log: Log, lineages: Lineages) -> None:
+    def __init__(self, log: Log, lineages: Lineages, is_audit: bool) -> None:
+        self._is_audit = is_audit
+        self._versions: Counter[tuple[tuple[int, ...], int]] = Counter()
         self._log, self._lineages = log, lineages
         self._resamples: Counter[tuple[int, ...]] = Counter()
 
@@ -73,6 +76,9 @@ class Comparisons:
         fitting = [lineage for lineage, side in lineages if lineage and lineage.fits(side)]
         best = min(fitting, key=lambda lineage: lineage.is_guess, default=None)
         key = self._log.next_key("comparison")
+        self._versions[key[1], len(self._log.predictions)] += 1
+        if self._is_audit and self._versions[key[1], len(self._log.predictions)] > _MOST_VERSIONS:
+            return NO_MARKS  # an audit has no reported score to find among them
         if key[2] and best and len(np.unique(best.rows)) < 0.8 * len(best.rows):
             self._resamples[key[1]] += 1
             if self._resamples[key[1]] > _MOST_RESAMPLES:  # a bootstrap

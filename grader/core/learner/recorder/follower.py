@@ -186,7 +186,9 @@ class Follower:
             key = operation.arguments[0]
             if subscripts.follow(site, holders[0], key, result, self._lineages, self._summaries):
                 return
-        if site.kind != "collect" and _holds_tables(result):
+        if operation.name in ("list", "tuple") and loops.is_grouped(holders[0][0]):
+            list(loops.groups(holders[0][0], result, self._lineages, self._log))
+        elif site.kind != "collect" and _holds_tables(result):
             self._several(case, result)
         elif length(result) is None and selection.carries_rows(result):
             first, others = holders[0][1], [pair for pair in case.known if pair is not holders[0]]
@@ -203,7 +205,9 @@ class Follower:
         rows = _rows_of(case, result)
         if rows is None:
             is_data = (
-                length(result) is not None or np.isscalar(result) or isinstance(result, dict | set)
+                length(result) is not None
+                or np.isscalar(result)
+                or isinstance(result, dict | set | tuple)
             )
             marks = case.marks - {LABEL}
             if is_data:

@@ -89,7 +89,7 @@ class Recorder:
         self._paused: list[int] = []
         log, lineages = self._log, self._lineages
         self._sources = sources = Sources(config, lineages, config.get("perturbed"))
-        summaries, comparisons = Summaries(log), Comparisons(log, lineages)
+        summaries, comparisons = Summaries(log), Comparisons(log, lineages, config["discovers"])
         self._follower = Follower(log, lineages, sources, summaries, comparisons)
         inputs = Inputs(log, lineages, sources, summaries, self._changed)
         self._calls = calls = Calls(config, log, lineages, inputs, memo)
@@ -157,8 +157,8 @@ class Recorder:
             operands.reverse()
             try:
                 self._follower.follow(site, operands, result)
-                if site.kind == "loop":
-                    return loops.followed(result, self._lineages)
+                if site.kind == "loop" and loops.is_grouped(result):
+                    return loops.groups(result, result, self._lineages, self._log)
             except Exception as error:
                 self._log.miss(error)
         return result

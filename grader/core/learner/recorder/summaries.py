@@ -29,7 +29,9 @@ class Summaries:
             name=name,
             rows=[self._log.rows(each) for each in rows[:4]],
             marks=sorted(marks),
-            value="" if result is None else content.content_digest(result),
+            value=""
+            if result is None or isinstance(result, tuple)
+            else content.content_digest(result),
         )
         return frozenset({event["number"]})
 

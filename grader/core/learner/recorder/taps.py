@@ -158,6 +158,10 @@ class Tapper(ast.NodeTransformer):
         has_filter = any(generator.ifs for generator in node.generators)
         site = self._site("collect", "", 1, is_conditional=has_filter)
         first.iter = _call("tap", first.iter, ast.Constant(site), self._loop(first.iter))
+        for generator in node.generators[1:]:
+            plain = copy.deepcopy(generator.iter)
+            choice = ast.IfExp(self._is_open(plain), self._loop(generator.iter), plain)
+            generator.iter = ast.copy_location(choice, plain)
         for generator in node.generators:
             generator.ifs = [self._either(test) for test in generator.ifs]
         if isinstance(node, ast.DictComp):

@@ -219,7 +219,12 @@ class _Comparer:
                 if self._has_moved(each)
                 and syntax.feeds(self._runs.grading.tree, each.line, step.line)
             ]
-        return Difference(step, what, moved)
+        unknown = [
+            each
+            for each in ancestry(step.sources)
+            if isinstance(each, Fit) and each.learns and not each.rows.mask.any()
+        ]
+        return Difference(step, what, moved or unknown)
 
     def _has_innocent_cause(self, step: Event) -> bool:
         """A lag reaches into the next fold, and other training rows give other statistics."""

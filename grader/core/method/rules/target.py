@@ -1,11 +1,13 @@
 """The target as a feature: a row's input, or its prediction, follows that row's own label."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from grader.core.learner.recorder.log import Key
 from grader.core.method.data.changes import scattered
 from grader.core.method.evidence import syntax
+from grader.core.method.evidence.dependence import learners_from
 from grader.core.method.evidence.runs import Experiment, Runs
 from grader.core.method.evidence.trace import (
     Comparison,
@@ -14,6 +16,7 @@ from grader.core.method.evidence.trace import (
     Mask,
     Prediction,
     RowSet,
+    Statistic,
     Vector,
     union,
 )
@@ -22,6 +25,7 @@ from grader.core.method.rules.findings import Finding
 from grader.core.protocol.messages import say
 
 _LEAST_ROWS_THAT_FOLLOW = 5
+_SHARE_THAT_A_LAG_MOVES = 0.6
 
 
 def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
@@ -31,24 +35,42 @@ def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
         return None
     is_tested = any(step.rows.holds(first.sealed) for step in suspects)
     pool = first.sealed if is_tested else union(step.rows for step in suspects)
-    rows = RowSet(scattered(np.flatnonzero(pool)), len(pool))
     forced = [step.key for step in steps if isinstance(step, Learning)]
-    run = runs.experiment(Experiment(rows.mask, "labels", forced=forced))
-    before, after = first.labels(rows), run.labels(rows)
-    if before is None or after is None:
-        return None
-    relabelled = rows.part(differing(before, after)).mask
-    for step in suspects:
-        twin = run.twin(step)
-        if twin is None or not np.array_equal(step.rows.rows, twin.rows.rows):
-            continue
-        pairs = zip(_what_counts(step), _what_counts(twin), strict=False)
-        if any(_follows(differing(*pair), step.rows.among(relabelled)) for pair in pairs):
-            return _finding(runs, step.fit if isinstance(step, Prediction) else step)
+    rows = RowSet(scattered(np.flatnonzero(pool)), len(pool))
+    unclear = None
+    for step, moved, relabelled in _effects(runs, suspects, rows, forced):
+        if _follows(moved, relabelled):
+            return _finding(runs, step)
+        if (moved & relabelled).sum() > _SHARE_THAT_A_LAG_MOVES * relabelled.sum():
+            unclear = step.rows.part(np.flatnonzero(moved & relabelled)[-1:])
+    # Changes to several labels may cancel out in a mean of them. A change to one cannot.
+    for step, moved, relabelled in _effects(runs, suspects, unclear, forced) if unclear else ():
+        if (moved & relabelled).any():
+            return _finding(runs, step)
     return None
 
 
+def _effects(
+    runs: Runs, steps: Sequence[Event], rows: RowSet, forced: list[Key]
+) -> Iterator[tuple[Event, Mask, Mask]]:
+    """With other labels in these rows: which of each step's rows moved, and which were changed."""
+    run = runs.experiment(Experiment(rows.mask, "labels", forced=forced))
+    before, after = runs.first.labels(rows), run.labels(rows)
+    if before is None or after is None:
+        return
+    relabelled = rows.part(differing(before, after)).mask
+    for step in steps:
+        twin = run.twin(step)
+        if twin is not None and np.array_equal(step.rows.rows, twin.rows.rows):
+            for pair in zip(_what_counts(step), _what_counts(twin), strict=False):
+                yield step, differing(*pair), step.rows.among(relabelled)
+
+
 def _may_carry_label(step: Event) -> bool:
+    if isinstance(step, Prediction):  # such as the mean label of the row's own group
+        figures = learners_from(step.rows.mask, [step], by_value=True)
+        if any(isinstance(each, Statistic) and each.marks.has_label for each in figures):
+            return True
     if isinstance(step, Learning | Prediction):
         return step.input.marks.has_label or step.input.is_guess
     return isinstance(step, Comparison) and (step.marks.has_label or not step.marks.events)
@@ -73,6 +95,7 @@ def _follows(moved: Mask, relabelled: Mask) -> bool:
 
 
 def _finding(runs: Runs, step: Event) -> Finding:
+    step = step.fit if isinstance(step, Prediction) else step
     lines = (syntax.where_column_enters(runs.grading.tree, at, runs.targets) for at in step.key[1])
     message = say(
         "The model is given the very label that it should predict, or something made from it. "

@@ -8,7 +8,15 @@ import numpy as np
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.runs import Runs
-from grader.core.method.evidence.trace import Event, Fit, Mask, RowSet, Statistic, Validation
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    Mask,
+    RowSet,
+    Statistic,
+    Validation,
+)
 from grader.core.method.rules import folds, leaks, outside_folds, peeking
 from grader.core.protocol import FaultKind
 from grader.core.protocol.messages import Message, say
@@ -16,6 +24,13 @@ from grader.core.protocol.messages import Message, say
 _MOST_RERUNS = 2
 _MODELS_THAT_WEAR_ROWS_OUT = 3
 _SHARE_OF_COPIES = 0.2
+_SINGLE_FIGURES = (
+    "accuracy_score",
+    "balanced_accuracy_score",
+    "f1_score",
+    "fbeta_score",
+    "matthews_corrcoef",
+)
 _SAME_METRIC = {"accuracy_score": "score", "r2_score": "score"}
 
 
@@ -264,15 +279,30 @@ def _worn_out(run: Observed, scored: list[Fold], rows: Mask) -> Fault | None:
         return Fault(
             "test_reuse", peeking.commonest(events) if is_loop else events[-1], message, repair
         )
+    sweep = peeking.sweep(run, rows)
     choices = [
-        peeking.sweep(run, rows),
+        sweep if sweep and _ranks_versions(run, rows) else None,
         *(leaks.stopped_by(fold.learning, rows) for fold in scored if fold.learning),
     ]
-    cause = next((each.event for each in choices if each), None) or _search_with(run, scored, rows)
+    cause = next((each.event for each in choices if each), None)
+    cause = cause or _fed_back(scored, rows) or _search_with(run, scored, rows)
     message = say(
         "The test rows help to choose a setting here, and no untouched rows give a final score."
     )
     return Fault("test_reuse", cause, message, repair) if cause else None
+
+
+def _ranks_versions(run: Observed, rows: Mask) -> bool:
+    """Thresholds that only trace a ROC curve choose nothing."""
+    repeated = (each for each in run.trace.comparisons if each.key[2] > 1 and each.rows.holds(rows))
+    return any(each.metric in _SINGLE_FIGURES for each in repeated)
+
+
+def _fed_back(scored: list[Fold], rows: Mask) -> Event | None:
+    """A score on these rows that flowed into predictions for them, as a threshold may."""
+    inflow = (each for fold in scored for some in fold.comparisons for each in some.sources)
+    found = (each for each in inflow if isinstance(each, Comparison) and each.metric)
+    return next((each for each in found if each.rows.holds(rows)), None)
 
 
 def _search_with(run: Observed, scored: list[Fold], rows: Mask) -> Event | None:

@@ -50,7 +50,7 @@ class Report:
         """It is the wanted metric of an evaluation that has no such problem. It may be rounded."""
         if not typed.is_from_the_data(self._audit, self._name):
             self.follows_the_data()  # before it is taken for some other score by chance
-        found = self.explanations() or self._at_a_threshold
+        found = ([] if self._is_coincidence else self.explanations()) or self._at_a_threshold
         if not found:
             self._audit.charge(self.unexplained(is_metric_given=True))
         slips = {
@@ -58,6 +58,16 @@ class Report:
             for each in sorted(found, key=lambda each: each.is_wanted)
         }
         return self.score(found).require(rows_problem, self.line).require(slips.get, self.line)
+
+    @cached_property
+    def _is_coincidence(self) -> bool:
+        """Nothing links it to the score that it equals, and on other data it equals none."""
+        if self._matcher.sources(self._name) or not self.explanations():
+            return False
+        fresh = self._audit.fresh
+        value = self._read(fresh)
+        matcher = self._audit.matcher(fresh, self._metric)
+        return value is not None and value != self.value and not matcher.explain(value, self._name)
 
     @cached_property
     def _at_a_threshold(self) -> list[Explanation]:
@@ -74,7 +84,7 @@ class Report:
 
     def threshold_moves(self) -> bool:
         """Whether such a score needs another threshold once the sealed rows have changed."""
-        if self.explanations():
+        if self.explanations() and not self._is_coincidence:
             return False
         audit = self._audit
         rows = np.flatnonzero(audit.first.sealed)
@@ -87,6 +97,8 @@ class Report:
             *(audit.experiment(Experiment(each, "labels")) for each in masks),
         ):
             own = [span for some in self._thresholds(run).values() for span in some]
+            if not own:
+                audit.charge(findings.untraced(self.label))
             spans = [(max(a, c), min(b, d)) for a, b in spans for c, d in own if a <= d and c <= b]
         return not spans
 
