@@ -62,8 +62,9 @@ def recording(config: dict[str, Any], execution: Execution) -> Iterator[dict[str
         with sklearn.config_context(**settings) if sklearn else nullcontext():
             yield trace
     finally:
-        hooks.listener = None
+        was_heard, hooks.listener = hooks.listener is recorder.steps, None
         trace.update(recorder.close(execution))
+        trace["complete"] &= was_heard
 
 
 class _Keys:
