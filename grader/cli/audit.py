@@ -13,9 +13,10 @@ from grader.marking.audit import outputs
 from grader.marking.audit.audit_class import audit_class
 from grader.marking.audit.data_files import DataFinder
 from grader.marking.audit.programs import find_programs
-from grader.marking.audit.results import Entry, Place
+from grader.marking.audit.results import Entry
 from grader.marking.intake.submissions import find_submissions, skipped_attempts
 from grader.marking.intake.tree import Tree
+from grader.marking.reports.audit_json import Place
 from grader.marking.reports.pages import printable
 from grader.marking.running.cluster import open_workers
 from grader.marking.running.output import OutputFolder
@@ -72,6 +73,7 @@ def run(args: argparse.Namespace) -> int:
     seen = [entry for entry in entries if entry["status"] == "audited"]
     faulty = sum(bool(entry["findings"]) for entry in seen)
     print(f"Audited {len(seen)} of {len(entries)}. With findings: {faulty}. Programs run: {ran}.")
+    print(printable(f"Report: {args.output / outputs.CLASS_PAGE}"))
     return int(any(entry["status"] == "grader_error" for entry in entries))
 
 

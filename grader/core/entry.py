@@ -1,7 +1,6 @@
 """The function by which a host asks the core for a Run, a Check or completions."""
 
 import json
-from importlib.util import find_spec
 
 from grader.core.checker.check import check
 from grader.core.checker.grading import Auditor, Grading
@@ -20,10 +19,8 @@ def handle(request_json: str, host: Host) -> str:
     return json.dumps({"options": complete(request["before"])})
 
 
-def _auditor(grading: Grading, is_graded: bool) -> Auditor | None:
+def _auditor(grading: Grading) -> Auditor:
     """The method tools need NumPy, which not every lab has."""
-    if (is_graded and "sklearn" not in grading.code) or not find_spec("sklearn"):
-        return None
     from grader.core.method.tasks import auditor
 
-    return auditor.Auditor(grading, is_graded)
+    return auditor.Auditor(grading, is_graded=False)

@@ -59,3 +59,4 @@ def rehearse() -> None:
     completion.remember({})
     if "sklearn" in sys.modules and importlib.util.find_spec("grader.core.method"):
         importlib.import_module("grader.core.method.warm").warm_up()
+        importlib.import_module("grader.core.method.tasks.auditor")

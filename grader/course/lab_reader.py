@@ -92,6 +92,7 @@ class LabReader:
                 ported=any(re.search(r"\bported\b", file["source"]) for file in checks),
             ),
             seconds=settings.seconds,
+            audit=settings.audit,
             data={name: path.read_bytes() for name, path in data.items()},
             plan=planned,
             checks=checks,

@@ -148,6 +148,7 @@ class Lab:
     starter: str
     environment: Environment
     seconds: float
+    audit: bool  # whether to give advice on the method, if the checks do not grade it
     data: Mapping[str, bytes]  # "data/train.csv" -> content; published
     plan: tuple[PlannedCheck, ...]  # private checks too, of which only the points may be published
     checks: tuple[CheckFile, ...]  # private files too; `check_request` leaves those out
@@ -195,6 +196,8 @@ class Lab:
         }
         if any("starter" in file["source"] for file in request["checks"]):
             request["starter"] = self.starter
+        if self.audit:
+            request["audit"] = True
         return request
 
 

@@ -198,6 +198,7 @@ export interface Report {
   output: Output[];
   picture: Picture | null;
   audit?: AuditReport;
+  to_audit?: Program;
   review: Message[];
   draw_problem: string | null;
   detail: string;

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 from functools import lru_cache
+from importlib.util import find_spec
 
 from grader.core.checker import judging
 from grader.core.checker.asserts import shown
@@ -18,7 +19,6 @@ from grader.core.checker.plan import (
     total_points,
 )
 from grader.core.checker.retries import RetryPlan
-from grader.core.checker.student import Run
 from grader.core.checker.suite import Suite
 from grader.core.learner import service
 from grader.core.learner.console import Console, TextStream
@@ -26,6 +26,7 @@ from grader.core.learner.execution import quiet_platform_warnings
 from grader.core.learner.global_state import Workspace, decoded
 from grader.core.protocol import AuditReport, CheckRequest, CheckResult, Host, Report
 from grader.core.protocol.messages import english, say
+from grader.core.protocol.program import Program
 from grader.core.verdicts import Broken, Verdict
 
 _OUR_FIXTURES = {"student", "program", "grading", "request", "rng"}
@@ -44,9 +45,7 @@ def check(request: CheckRequest, host: Host, new_auditor: NewAuditor | None = No
     if not checks and not request.get("audit"):
         return error_report([], "The lab has no checks.")
     try:
-        return _CheckSession(
-            request, host, checks, new_auditor if request.get("audit") else None
-        ).report()
+        return _CheckSession(request, host, checks, None if checks else new_auditor).report()
     except BaseException as error:
         host.alarm(0)
         return error_report(checks, _detail(error, request))
@@ -59,6 +58,16 @@ def _detail(error: BaseException, request: CheckRequest) -> str:
     return f"{judging.place(error, {file['name'] for file in request['checks']})}: {cause}"[:2000]
 
 
+def _as_it_ran(program: Program, grading: Grading) -> Program:
+    """An imported lab takes its tests out of the text, and lets it import modules from data/."""
+    modules = {
+        path.removeprefix("data/"): content.decode(errors="replace")
+        for path, content in grading.files.items()
+        if path.endswith(".py")
+    }
+    return {**program, "files": modules | program["files"] | {program["entry"]: grading.code}}
+
+
 class _CheckSession:
     def __init__(
         self,
@@ -69,6 +78,7 @@ class _CheckSession:
     ) -> None:
         self._new_auditor = new_auditor
         self._audit: AuditReport | None = None
+        self._is_method_judged = False
         self._request, self._host, self._checks = request, host, checks
         self._results: dict[str, CheckResult] = {}
         self._details: list[str] = []
@@ -89,7 +99,10 @@ class _CheckSession:
                 Grading.active = grading = Grading(request, files, check_files, channel)
                 try:
                     self._suite.collect(request["checks"], self._checks, workspace.modules)
-                    self._mark(grading)
+                    if self._new_auditor:
+                        self._run_audit(self._new_auditor(grading), grading)
+                    else:
+                        self._mark(grading)
                 finally:
                     channel.end()
                     self._suite.close()
@@ -111,7 +124,35 @@ class _CheckSession:
             "draw_problem": grading.draw_problem,
             "detail": "\n".join(self._details),
         }
-        return {**report, "audit": self._audit} if self._audit else report
+        if self._audit:
+            report["audit"] = self._audit
+        elif self._wants_advice(grading):
+            report["to_audit"] = _as_it_ran(request["program"], grading)
+        return report
+
+    def _run_audit(self, auditor: Auditor, grading: Grading) -> None:
+        traced = grading.run(auditor.instrument())
+        grading.channel.begin_phase("the audit")
+        self._audit = audit = auditor.audit(traced)
+        if grading.channel.retry_plan.stops:  # perhaps in a later run, which a rule needed
+            audit["is_complete"] = False
+        if (error := traced.reported_error) and not audit["not_run"]:  # lost with the trace
+            cause = f"{error['kind']}: {error['text']}"
+            audit["not_run"].append({"location": error["location"], "error": cause})
+
+    def _wants_advice(self, grading: Grading) -> bool:
+        """The audit is left to another request, which can change nothing in this report.
+
+        In the grader that request has a new interpreter, so a program cannot carry the inputs of a
+        private check into the advice either.
+        """
+        return bool(
+            self._request.get("audit")
+            and not self._is_method_judged
+            and not (self._details or grading.first.timed_out)
+            and "sklearn" in grading.code
+            and find_spec("sklearn")
+        )
 
     def _mark(self, grading: Grading) -> None:
         observers = self._suite.observers
@@ -119,12 +160,8 @@ class _CheckSession:
         if len(instruments) > 1:
             raise Broken("Only one object in a lab's checks can watch the first run.")
         paused = any(each.paused for each in observers)
-        is_declared = any(each.judges_method for each in observers)
-        auditor = (
-            self._new_auditor and not is_declared and self._new_auditor(grading, bool(self._checks))
-        )
-        audited = auditor.instrument() if auditor and not instruments else None
-        grading.run(instruments[0] if instruments else audited, cells=0 if paused else None)
+        self._is_method_judged = any(each.judges_method for each in observers)
+        grading.run(instruments[0] if instruments else None, cells=0 if paused else None)
         for check in self._checks:
             grading.channel.begin_phase(check.id)
             self._results[check.id] = self._result(check, grading)
@@ -136,17 +173,6 @@ class _CheckSession:
                 observer.finish(grading)
             except Verdict as verdict:  # Too late to change any points, so staff are told.
                 grading.review.append(verdict.advice)
-        if auditor:
-            self._advise(auditor, grading.first if audited else None, grading)
-
-    def _advise(self, auditor: Auditor, traced: Run | None, grading: Grading) -> None:
-        """Beside checks it is only advice, so a failure in it must not cost the grade."""
-        grading.channel.begin_phase("the audit")
-        try:
-            self._audit = auditor.audit(traced or grading.run(auditor.instrument()))
-        except (Exception, KeyboardInterrupt, Verdict):
-            if not self._checks:
-                raise
 
     def _result(self, check: PlannedCheck, grading: Grading) -> CheckResult:
         for needed in map(self._results.__getitem__, check.after):

@@ -42,8 +42,7 @@ class Auditor(Protocol):
     def audit(self, traced: Run) -> AuditReport: ...
 
 
-NewAuditor = Callable[["Grading", bool], Auditor | None]
-"""Is told whether the run is graded. Gives None if there is nothing to audit."""
+NewAuditor = Callable[["Grading"], Auditor]
 
 
 class Grading:

@@ -96,7 +96,7 @@ class CheckRequest(TypedDict):
     checks: list[CheckFile]
     check_files: dict[str, str]  # path -> base64, for the checks alone
     starter: NotRequired[str]  # for checks that take their split from it
-    audit: NotRequired[bool]  # unless the checks declare a method. There need be no checks
+    audit: NotRequired[bool]  # with no checks, asks for `audit`. With checks, for `to_audit`
     draw: str  # the seed of the fresh draw; it never reaches the learner's side
     seconds: float  # the limit for one run of the program, or one call into it
     aborts: NotRequired[list[Abort]]
@@ -171,6 +171,7 @@ class Report(TypedDict):
     output: list[Output]
     picture: Picture | None
     audit: NotRequired[AuditReport]
+    to_audit: NotRequired[Program]  # for advice, the host sends this in a request with no checks
     review: list[Message]  # unclear evidence, for staff
     draw_problem: str | None  # why this draw would not suit the program as a reference
     detail: str  # the cause of a grader error, for staff

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from grader.core.protocol import CheckRequest
 from grader.core.protocol.program import single_file
 from grader.course.model import encode_files
 from grader.files import sha256
@@ -12,7 +11,7 @@ from grader.marking.audit.data_files import DataFinder
 from grader.marking.audit.packages import environment_for
 from grader.marking.audit.programs import FoundProgram
 from grader.marking.running.batch import run_batch
-from grader.marking.running.jobs import Job, Workers
+from grader.marking.running.jobs import Job, Workers, audit_job
 from grader.marking.running.output import OutputFolder
 from grader.runtime.image import prepare
 
@@ -42,25 +41,13 @@ def audit_class(
                 audited.append(AuditedProgram(program, None, [], []))
                 advance(1)
                 continue
-            data = finder.data_for(program.file, program.submission, program.work.code)
-            job = _job(program.work.code, data.files, seconds)
+            code = program.work.code
+            data = finder.data_for(program.file, program.submission, code)
+            files = encode_files(data.files)
+            job = audit_job(environment_for(code), single_file(code), files, seconds)
             inputs = [job.request, prepare(job.environment).digest]
             key = sha256(json.dumps(inputs, sort_keys=True).encode())
             audited.append(AuditedProgram(program, key, sorted(data.files), data.notes))
             yield key, job
 
     return audited, run_batch(jobs(), workers, output, advance)
-
-
-def _job(code: str, files: dict[str, bytes], seconds: float) -> Job:
-    request: CheckRequest = {
-        "kind": "check",
-        "program": single_file(code),
-        "files": encode_files(files),
-        "checks": [],
-        "check_files": {},
-        "audit": True,
-        "draw": "",
-        "seconds": seconds,
-    }
-    return Job(environment_for(code), request)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.core.protocol import CheckResult
+from grader.core.protocol.messages import english
 from grader.core.protocol.program import line_of
 from grader.course.load import load_lab
 from grader.files import write_whole
@@ -18,7 +19,7 @@ from grader.marking.policy.deadlines import Terms
 from grader.marking.policy.grades import Graded, with_grade
 from grader.marking.policy.learner_view import HELD, learner_view
 from grader.marking.policy.pick_file import pick_file
-from grader.marking.policy.results import make_result
+from grader.marking.policy.results import findings_of, make_result
 from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
 from grader.marking.running.jobs import Sandboxes
 
@@ -66,6 +67,10 @@ def for_gradescope(scheme: Scheme, result: Graded) -> dict[str, Any]:
     if error := result["error"]:
         place = f" on line {line_of(error['location'])}" if error["location"] else ""
         lines.append(f"Your program raised {error['kind']}{place}: {error['text']}")
+    for finding in findings_of(result):
+        place = f"Line {line_of(finding['location'])}: " if finding["location"] else ""
+        advice = f"{english(finding['message'])} {english(finding['repair'])}"
+        lines.append(f"Advice, which costs no points. {place}{advice}")
     if view.held:  # Gradescope would add up the scores of any tests, so the advice goes as text
         advised = (c for c in view.checks if c["level"] == "visible" and c["message"])
         lines += (f"{check['title']}: {check['message']}" for check in advised)

@@ -1,8 +1,8 @@
 """One student's entry in results.json."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
-from grader.core.protocol import CheckResult, ProgramError, Report
+from grader.core.protocol import AuditFinding, AuditReport, CheckResult, ProgramError, Report
 from grader.core.protocol.messages import english
 from grader.files import sha256
 from grader.marking.intake.submissions import Submission
@@ -73,6 +73,7 @@ class Result(TypedDict):
     attention: list[Attention]
     hashes: Hashes
     draw: str
+    audit: NotRequired[AuditReport]  # advice, which costs no points
 
 
 def make_result(
@@ -80,7 +81,7 @@ def make_result(
 ) -> Result:
     """`report` is None exactly when the file holds no work."""
     work, person, time = picked.work, submission.person, submission.time
-    return {
+    result: Result = {
         "student": person.student,
         "name": person.name or (work.typed_name if work else ""),
         "status": report["status"] if report else "unreadable",
@@ -109,6 +110,13 @@ def make_result(
         },
         "draw": scheme.draw,
     }
+    if report and "audit" in report:
+        result["audit"] = report["audit"]
+    return result
+
+
+def findings_of(result: Result) -> list[AuditFinding]:
+    return result["audit"]["findings"] if "audit" in result else []
 
 
 def _quiz(scheme: Scheme, work: Work) -> QuizResult | None:

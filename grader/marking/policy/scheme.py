@@ -54,14 +54,14 @@ class Scheme:
 
     def key(self, code: str) -> str:
         """The cache key of a program's report: a hash of all that the report depends on."""
-        return sha256(
-            json.dumps([code, self.checks_sha256, self.runtime_sha256, self.draw]).encode()
-        )
+        settings = [self.checks_sha256, self.runtime_sha256, self.draw, self.request.get("audit")]
+        return sha256(json.dumps([code, *settings]).encode())
 
 
 def scheme_of(lab: Lab) -> Scheme:
     """Enough to read sheets and show results. To grade, pass it through `with_draw`."""
     request = lab.check_request("", private=True)
+    marked = {name: value for name, value in request.items() if name != "audit"}
     return Scheme(
         lab.slug,
         lab.title,
@@ -73,7 +73,7 @@ def scheme_of(lab: Lab) -> Scheme:
         lab.lesson.written,
         lab.environment,
         request,
-        sha256(json.dumps(request, sort_keys=True).encode()),
+        sha256(json.dumps(marked, sort_keys=True).encode()),
         problem=lab.checks_error and f"The checks are broken: {lab.checks_error}",
     )
 

@@ -13,9 +13,9 @@ from grader.marking.intake.person import Person
 from grader.marking.intake.tree import Skipped
 from grader.marking.policy.grades import Graded
 from grader.marking.policy.marks import is_override
-from grader.marking.policy.results import AttentionKind
+from grader.marking.policy.results import AttentionKind, findings_of
 from grader.marking.policy.scheme import Scheme
-from grader.marking.reports.pages import message_html, render
+from grader.marking.reports.pages import FAULT_KINDS, message_html, render
 from grader.marking.reports.similarity import SimilarityIndex
 
 _EXAMPLES = 3
@@ -37,6 +37,11 @@ class CommonFailure:
     count: int = 0
     examples: list[Occurrence] = field(default_factory=list)
     picture: Picture | None = None  # of the first example
+
+    def add(self, example: Occurrence) -> None:
+        self.count += 1
+        if len(self.examples) < _EXAMPLES:
+            self.examples.append(example)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,7 @@ class ClassReport:
         self._flags: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         self._outcomes: dict[str, Counter[str]] = defaultdict(Counter)
         self._mistakes: dict[tuple[str, str], CommonFailure] = {}
+        self._advice: dict[str, CommonFailure] = {}  # by the kind of finding
         self._overrides: list[tuple[str, str, float, str]] = []
         self._quiz: Counter[str] = Counter()
         self.similarity = SimilarityIndex(scheme.starter, scheme.solution)
@@ -100,6 +106,7 @@ class ClassReport:
             self.similarity.add(student, code)
         if result["status"] == "graded":
             self._add_checks(result, code or "", picture)
+            self._add_advice(result, code or "", picture)
 
     def flag(self, student: str, kind: AttentionKind, text: str) -> None:
         self._flags[kind][text].append(student)
@@ -125,6 +132,7 @@ class ClassReport:
             checks=[(check, self._outcomes[check.id]) for check in self.scheme.plan],
             quiz=self._quiz,
             mistakes=mistakes[:_MISTAKES_SHOWN],
+            advice=sorted(self._advice.values(), key=lambda found: -found.count),
             flags=self._flags,
             overrides=self._overrides,
         )
@@ -151,6 +159,15 @@ class ClassReport:
                     (check["id"], kind), check["title"], example, picture if drawn else None
                 )
 
+    def _add_advice(self, result: Graded, code: str, picture: Picture | None) -> None:
+        """A student counts once for each kind, by their first finding of it."""
+        for kind, finding in {each["kind"]: each for each in findings_of(result)[::-1]}.items():
+            text = message_html(finding["message"])
+            common = self._advice.setdefault(
+                kind, CommonFailure(FAULT_KINDS[kind], picture=picture)
+            )
+            common.add(_example(result["student"], text, finding["location"], code))
+
     def _count(
         self,
         key: tuple[str, str],
@@ -158,10 +175,7 @@ class ClassReport:
         example: Occurrence,
         picture: Picture | None = None,
     ) -> None:
-        mistake = self._mistakes.setdefault(key, CommonFailure(title, picture=picture))
-        mistake.count += 1
-        if len(mistake.examples) < _EXAMPLES:
-            mistake.examples.append(example)
+        self._mistakes.setdefault(key, CommonFailure(title, picture=picture)).add(example)
 
 
 def _example(student: str, message: Markup, location: Location | None, code: str) -> Occurrence:
@@ -187,6 +201,7 @@ def _remark(result: Graded) -> str:
         result["detail"],
         error and f"{error['kind']} on line {line_of(error['location']) or '?'}",
         any(check["outcome"] == "timed_out" for check in result["checks"]) and "timed out",
+        findings_of(result) and "advice on the method",
         result["attempts"] > 1 and f"{result['attempts']} attempts",
         days and ("late" if not result["submitted_at"] else f"{days} day{'s' * (days > 1)} late"),
         unmarked and f"{unmarked} to mark",

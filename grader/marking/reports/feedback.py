@@ -6,6 +6,7 @@ from grader.core.protocol import Output, Picture
 from grader.marking.policy.grades import Graded
 from grader.marking.policy.learner_view import HELD, learner_picture, learner_view
 from grader.marking.policy.marks import DAYS_LATE, TOTAL
+from grader.marking.policy.results import findings_of
 from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.pages import code_lines, render
 
@@ -48,6 +49,7 @@ def feedback_page(
             if question.id in answers and (question.points or answers[question.id])
         ],
         error=result["error"],
+        findings=findings_of(result),
         picture=picture,
         output=output,
         lines=code_lines(code) if code else [],

@@ -1,4 +1,4 @@
-"""What the feedback page and the class report share: templates, styles and highlighting."""
+"""What the pages that `grade` and `audit` write share: templates, styles and highlighting."""
 
 import re
 import unicodedata
@@ -15,6 +15,7 @@ from grader.core.protocol.messages import Message, english
 from grader.files import ASSETS, sha256
 from grader.marking.policy.grades import check_mark
 from grader.marking.policy.marks import answer_item
+from grader.marking.policy.results import findings_of
 from grader.marking.sheets import number_text
 
 # Pygments needs far more than linear time for some long lines.
@@ -32,6 +33,11 @@ OUTCOMES = {
     "timed_out": "Stopped at a limit",
     "undecided": "Could not be decided automatically",
     "grader_error": "Could not be checked",
+}
+FAULT_KINDS = {
+    "preprocessing": "Preprocessing learned from scored rows",
+    "overlap": "Scored on rows that it was fitted on",
+    "test_reuse": "Test rows used more than once",
 }
 
 
@@ -86,6 +92,7 @@ def templates() -> jinja2.Environment:
     environment.filters |= {"message": message_html, "number": number_text}
     styles = (ASSETS / "picture.css", ASSETS / "reports" / "reports.css")
     css = "".join(path.read_text(encoding="utf-8") for path in styles)
-    environment.globals |= {"styles": Markup(css), "outcomes": OUTCOMES}
+    environment.globals |= {"styles": Markup(css), "outcomes": OUTCOMES, "kinds": FAULT_KINDS}
+    environment.globals |= {"findings_of": findings_of}
     environment.globals |= {"answer_item": answer_item, "check_mark": check_mark}
     return environment

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from grader.core.protocol import CheckResult, ProgramError
 from grader.core.protocol.program import line_of
 from grader.marking.policy.grades import Graded
+from grader.marking.reports.audit_json import plain_audit
 from grader.marking.reports.class_report import ClassReport
 
 FORMAT = 1
@@ -25,6 +26,7 @@ class ResultsWriter:
         entry = {**result, "roster_id": roster_id, "feedback": feedback}
         entry["checks"] = list(map(with_line, result["checks"]))
         entry["error"] = result["error"] and with_line(result["error"])
+        entry["audit"] = plain_audit(result["audit"]) if "audit" in result else None
         self._write(self._separator + json.dumps(entry))
         self._separator = ",\n"
 

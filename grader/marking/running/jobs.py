@@ -13,6 +13,7 @@ import psutil
 from grader.core.checker.plan import error_report, plan
 from grader.core.protocol import CheckRequest, Report
 from grader.core.protocol.environment import Environment
+from grader.core.protocol.program import Program
 from grader.errors import SandboxError
 from grader.runtime.sandbox import Sandbox
 
@@ -30,6 +31,22 @@ class Job:
 
     def failure(self, detail: str) -> Report:
         return error_report(plan(self.request["checks"]), detail)
+
+
+def audit_job(
+    environment: Environment, program: Program, files: dict[str, str], seconds: float
+) -> Job:
+    request: CheckRequest = {
+        "kind": "check",
+        "program": program,
+        "files": files,
+        "checks": [],
+        "check_files": {},
+        "audit": True,
+        "draw": "",
+        "seconds": seconds,
+    }
+    return Job(environment, request)
 
 
 class Workers(Protocol):
@@ -52,6 +69,18 @@ class Sandboxes:
         self._closed = False
 
     def check(self, job: Job) -> Report:
+        """With the audit's advice, if the checks ask for it and the audit succeeds."""
+        report = self._perform(job)
+        if program := report.pop("to_audit", None):
+            audited = self._perform(
+                audit_job(job.environment, program, job.request["files"], job.request["seconds"])
+            )
+            if "audit" in audited:
+                report["audit"] = audited["audit"]
+                report["picture"] = report["picture"] or audited["picture"]
+        return report
+
+    def _perform(self, job: Job) -> Report:
         try:
             return self.use(lambda sandbox: sandbox.check(job.environment, job.request))
         except SandboxError as error:

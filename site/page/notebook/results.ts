@@ -6,6 +6,7 @@ import { noticeBox } from "../ui/notices.ts";
 import { lab } from "../ui/page-data.ts";
 import { splitCode } from "../ui/template.ts";
 import { messageText, rich, t } from "../ui/text.ts";
+import { adviceList } from "./advice.ts";
 import { drawPicture } from "./picture.ts";
 import type { Check } from "./score.ts";
 import { isPassed, isUndecided, needsWork, openPoints, rounded, scoreText } from "./score.ts";
@@ -67,11 +68,16 @@ function undecidedNote(checks: Check[]): string {
   return checks.some(isUndecided) ? `${t("results_undecided")} ${open}` : "";
 }
 
-export function announceScore(result: Pick<Report, "score" | "max_score" | "checks">): void {
-  const { score, max_score, checks } = result;
-  if (score === null) return announce(t("grader_error"));
+type Scored = Pick<Report, "score" | "max_score" | "checks">;
+
+function scoreAnnouncement({ score, max_score, checks }: Scored): string {
+  if (score === null) return t("grader_error");
   const points = t("results_announced", { score: rounded(score), max: rounded(max_score) });
-  announce(`${points} ${undecidedNote(checks)}`.trim());
+  return `${points} ${undecidedNote(checks)}`.trim();
+}
+
+export function announceScore(result: Scored): void {
+  announce(scoreAnnouncement(result));
 }
 
 export function showReport(report: Report, goTo: GoTo): void {
@@ -95,4 +101,14 @@ export function showReport(report: Report, goTo: GoTo): void {
   );
   setChildren(byId("picture"), picture && drawPicture(picture, goTo));
   announceScore(report);
+}
+
+/** Add an audit to the report that is shown. A picture from the checks stays. */
+export function showAdvice(report: Report, { audit, picture }: Report, goTo: GoTo): void {
+  if (!report.picture) setChildren(byId("picture"), picture && drawPicture(picture, goTo));
+  if (!audit?.findings.length) return;
+  // Only a few rows may be in view, so it goes below checks only if some of them need work.
+  const place = report.checks.some(needsWork) ? "afterend" : "beforebegin";
+  byId("report").lastElementChild!.insertAdjacentElement(place, adviceList(audit.findings, goTo));
+  announce(`${scoreAnnouncement(report)} ${t("advice_announced")}`);
 }

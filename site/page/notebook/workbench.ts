@@ -1,13 +1,14 @@
 // Run, Check and Stop for the learner's own program.
 import type { Report } from "../../host/protocol.ts";
 import { Hints } from "../lesson/goals-and-hints.ts";
+import type { GoTo } from "../python/output.ts";
 import type { Python } from "../python/python.ts";
 import { Runner } from "../python/runner.ts";
 import type { WorkStore } from "../storage/store.ts";
 import { byId, onClick } from "../ui/dom.ts";
 import type { Editor } from "../ui/editor.ts";
 import { openCodeEditor } from "./draft.ts";
-import { showReport } from "./results.ts";
+import { showAdvice, showReport } from "./results.ts";
 import { isPassed, needsWork, rounded } from "./score.ts";
 import { Tutor } from "./tutor.ts";
 
@@ -17,6 +18,8 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
   const tutor = new Tutor(editor, new Hints(store));
   let checking: string | undefined;
   let checked: string | undefined;
+  let shown: Report | undefined;
+  const goTo: GoTo = ({ line }) => editor.goTo(line);
   const showStaleness = () => byId("stale").hidden = (checked ?? editor.code) === editor.code;
 
   function run(): void {
@@ -39,11 +42,13 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
       runner.conclude(report.error, code);
       const atFault = report.checks.find((check) => needsWork(check) && check.location);
       if (atFault && !report.error && code === editor.code) editor.mark(atFault.location!.line);
-      showReport(report, ({ line }) => editor.goTo(line));
+      shown = report;
+      showReport(report, goTo);
       showStaleness();
       tutor.observe({ code, error: report.error, report });
       record(store, report);
       bringIntoView(byId("results"));
+      advise(report);
     } catch (cause) {
       runner.fail(cause);
     } finally {
@@ -52,6 +57,12 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
         byId("results").removeAttribute("aria-busy");
       }
     }
+  }
+
+  /** The points are shown first. If the audit is stopped or fails, there is just no advice. */
+  async function advise(report: Report): Promise<void> {
+    const audited = report.to_audit && await python.audit(report.to_audit).catch(() => null);
+    if (audited && shown === report) showAdvice(report, audited, goTo);
   }
 
   runner.onResult = (error, code) => tutor.observe({ code, error });

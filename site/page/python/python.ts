@@ -1,7 +1,7 @@
 // Requests to the interpreter, and the line that tells the learner what it is doing.
 import { type Interpreter, Stopped } from "../../host/interpreter.ts";
 import type { CheckRequest, Completion, Output, Report, RunReply } from "../../host/protocol.ts";
-import { DEFAULT_ENTRY } from "../../host/protocol.ts";
+import { DEFAULT_ENTRY, type Program } from "../../host/protocol.ts";
 import { byId, onClick } from "../ui/dom.ts";
 import { fetchFile, lab } from "../ui/page-data.ts";
 import { addTranslations, t } from "../ui/text.ts";
@@ -55,6 +55,14 @@ export class Python extends EventTarget {
   check(code: string): Promise<Report> {
     const program = singleFile(code);
     return this.#perform("check", (request) => this.interpreter.request({ ...request, program }));
+  }
+
+  /** For the `to_audit` of a Check's report. */
+  audit(program: Program): Promise<Report> {
+    return this.#perform(
+      "check",
+      (request) => this.interpreter.request({ ...request, program, checks: [], check_files: {} }),
+    );
   }
 
   async complete(before: string): Promise<Completion[]> {
