@@ -220,7 +220,11 @@ class Follower:
         common = NO_MARKS if name == "index" else common | _neighbours(operation)
         if name in words.MAY_REPEAT_ROWS:
             common |= self._summaries.copies(site, rows, every)
-        if _learns(operation):
+        if operation.name in words.LOOKS_AHEAD or getattr(operation.receiver, "__dict__", {}).get(
+            "center"
+        ):
+            common |= self._summaries.record(site, "look ahead", every, case.marks)
+        elif _learns(operation):
             common |= self._summaries.record(site, name, every, case.marks)
         self._lineages.set(result, Lineage(rows, common, columns, is_guess=holders[0][1].is_guess))
 
@@ -279,8 +283,6 @@ def _learns(operation: Operation) -> bool:
     if name == "shift":  # backwards, so that each row gets a later one's value
         periods = operation.keywords.get("periods", next(iter(operation.arguments), 1))
         return isinstance(periods, int) and periods < 0
-    if name in words.LOOKS_AHEAD or getattr(operation.receiver, "__dict__", {}).get("center"):
-        return True
     if name == "cut":
         return type(operation.keywords.get("bins", [*operation.arguments, None][1])) is int
     return name in words.LEARNS_AND_APPLIES

@@ -157,12 +157,22 @@ class Recorder:
         if self._calls.scope is None and len(operands) == site.operands and self._log.is_complete:
             operands.reverse()
             try:
+                if number in self._exaggerated and self._mixes_groups(operands[0]):
+                    result = perturbation.exaggerated(result)
                 self._follower.follow(site, operands, result)
                 if site.kind == "loop" and loops.is_grouped(result):
                     return loops.groups(result, result, self._lineages, self._log)
             except Exception as error:
                 self._log.miss(error)
         return result
+
+    def _mixes_groups(self, value: Any) -> bool:
+        """Whether it is a `groupby` whose changed rows mostly share their groups with others."""
+        lineage = self._lineages.get(value)
+        if not (lineage and loops.is_grouped(value) and lineage.fits(value.obj)):
+            return False
+        numbers, changed = value.ngroup().to_numpy(), np.isin(lineage.rows, self._changed)
+        return bool(np.isin(numbers[changed], numbers[~changed]).sum() > changed.sum() / 2)
 
     def item(self, site: int, value: Any) -> Any:
         self._follower.note_item(site, value)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from grader.core.learner.recorder.log import Key
-from grader.core.learner.recorder.vocabulary import MOVABLE_STATISTICS
+from grader.core.learner.recorder.vocabulary import LEARNS_AND_APPLIES, MOVABLE_STATISTICS
 from grader.core.method.data.changes import Extent
 from grader.core.method.evidence import syntax
 from grader.core.method.evidence.observed import Observed
@@ -93,11 +93,33 @@ def is_movable(event: Event) -> bool:
     return is_known and not any(map(is_scoring, event.sources))
 
 
+def _can_be_exaggerated(event: Statistic) -> bool:
+    name = event.name.removeprefix("groups ")
+    is_known = name in MOVABLE_STATISTICS or name in LEARNS_AND_APPLIES
+    return is_known and not any(map(is_scoring, event.sources))
+
+
+def unmarked_learners(runs: Runs, held: Mask, steps: Sequence[Event]) -> list[Event]:
+    """Statistics that may reach these steps with no mark: as a whole number, or a column's name."""
+    marked, last = set(ancestry(steps)), max((step.number for step in steps), default=0)
+    lines = {line for step in steps for line in step.key[1]}
+    return [
+        each
+        for each in runs.first.trace.statistics
+        if each.number < last and each not in marked and _can_be_exaggerated(each)
+        if each.rows.holds(held)
+        and any(syntax.feeds(runs.grading.tree, each.line, line) for line in lines)
+    ]
+
+
 def investigate(runs: Runs, question: Question) -> Dependence:
     changed, is_fold = runs.rows_to_change(question.held), question.within is not None
     suspects = learners_from(changed, question.steps, by_value=is_fold)
+    suspects += unmarked_learners(runs, changed, question.steps)
     suspects = [each for each in suspects if question.suspects is None or each in question.suspects]
-    sites = {each.site for each in suspects if isinstance(each, Statistic) and is_movable(each)}
+    sites = {
+        each.site for each in suspects if isinstance(each, Statistic) and _can_be_exaggerated(each)
+    }
     last = max(question.steps, key=lambda step: step.number).key if is_fold else None
     # Changed labels or categories may make a program stop, or split its rows another way.
     extents: tuple[Extent, ...] = ("all", "measurements")

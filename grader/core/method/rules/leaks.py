@@ -115,7 +115,19 @@ def prepared_from(steps: Iterable[Event], sealed: Mask) -> Finding | None:
     return from_test_rows(min(found, key=lambda event: event.number)) if found else None
 
 
+def from_the_future(cause: Event) -> Finding | None:
+    if not isinstance(cause, Statistic) or not cause.name.endswith(("shift", "look ahead")):
+        return None
+    message = say(
+        "This gives each row values from later rows, which nobody would have when the forecast "
+        "is made. Use earlier rows only."
+    )
+    return at(cause, message)
+
+
 def from_test_rows(cause: Event) -> Finding:
+    if found := from_the_future(cause):
+        return found
     if isinstance(cause, Fit):
         message = say(
             "`{model}` is fitted on test rows here, so they shape what the model is given. "
@@ -155,7 +167,7 @@ def leak_shown_by(difference: Difference) -> Finding:
     if difference.cause is not None and difference.what in ("values", "rows"):
         return from_test_rows(difference.cause)
     message = say(
-        "The model changes when only the test rows change, so something here is learned from "
+        "The predictions change when only the test rows change, so something here is learned from "
         "them. Work it out from training rows only."
     )
     return at(difference.cause or difference.step, message)

@@ -3,7 +3,12 @@
 from collections.abc import Collection
 
 from grader.core.method.evidence import syntax
-from grader.core.method.evidence.dependence import Question, investigate, learners_from
+from grader.core.method.evidence.dependence import (
+    Question,
+    investigate,
+    learners_from,
+    unmarked_learners,
+)
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.runs import Runs
 from grader.core.method.evidence.trace import Event, Fit, Validation, is_scoring
@@ -16,7 +21,9 @@ def outside_the_folds(runs: Runs, evaluation: Evaluation) -> Result:
     if causes := by_the_trace(evaluation):
         return from_held_rows(causes[0])
     fold = evaluation.folds[-1]
-    if not can_be_rerun(evaluation) or not (suspects(fold) or _may_have_learned_unseen(runs, fold)):
+    if not can_be_rerun(evaluation) or not (
+        suspects(runs, fold) or _may_have_learned_unseen(runs, fold)
+    ):
         return None
     found = by_dependence(runs, fold)
     return unseen() if found is None else from_held_rows(found[0]) if found else None
@@ -40,9 +47,10 @@ def can_be_rerun(evaluation: Evaluation) -> bool:
     return not (evaluation.is_own or fold.is_on_fitted_rows) and bool(fold.held.mask.any())
 
 
-def suspects(fold: Fold) -> list[Event]:
+def suspects(runs: Runs, fold: Fold) -> list[Event]:
     """What saw the fold's held rows and flowed into its model. It may have learned nothing."""
-    return learners_from(fold.held.mask, _steps(fold), by_value=True)
+    held, steps = fold.held.mask, _steps(fold)
+    return learners_from(held, steps, by_value=True) + unmarked_learners(runs, held, steps)
 
 
 def by_dependence(
@@ -87,6 +95,8 @@ def _may_have_learned_unseen(runs: Runs, fold: Fold) -> bool:
 
 
 def from_held_rows(cause: Event) -> Finding:
+    if found := leaks.from_the_future(cause):
+        return found
     if isinstance(cause, Fit) and (cause.learns or not cause.predicts):
         message = say(
             "`{model}` is fitted on rows that are later held out for scoring. Put it in a "

@@ -17,11 +17,12 @@ from grader.core.method.evidence.trace import (
     Learning,
     Mask,
     Prediction,
+    Validation,
     ancestry,
     is_scoring,
 )
 from grader.core.method.rules.findings import Finding, at
-from grader.core.method.rules.leaks import is_hand_made_model
+from grader.core.method.rules.leaks import is_hand_made_model, sealed_rows_in_folds
 from grader.core.protocol.messages import Message, say
 
 _SWEEP = 3
@@ -118,7 +119,8 @@ def too_many(
         "cross-validation, and show the test rows only to the one that you chose.",
         count=count,
     )
-    return at(commonest(others or [last.event]), message)
+    cause = commonest(others or [last.event])
+    return at(cause, sealed_rows_in_folds() if isinstance(cause, Validation) else message)
 
 
 def sweep(run: Observed, rows: Mask) -> Finding | None:

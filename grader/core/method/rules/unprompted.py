@@ -73,7 +73,9 @@ def preprocessing(runs: Runs) -> Iterator[Fault]:
             if not (isinstance(cause, Fit) and cause.resamples):
                 blamed.add(cause)
                 yield _learned_from_scored_rows(cause, evaluation)
-        suspects = frozenset(filter(_may_prepare, outside_folds.suspects(evaluation.folds[-1])))
+        suspects = frozenset(
+            filter(_may_prepare, outside_folds.suspects(runs, evaluation.folds[-1]))
+        )
         suspected.setdefault(suspects - blamed, evaluation)
     for _ in range(_MOST_RERUNS):
         suspects = max(suspected, key=lambda some: len(some - blamed), default=frozenset())
