@@ -10,7 +10,7 @@ from grader.course.load import load_lab
 from grader.marking.policy.scheme import scheme_of
 from grader.marking.running.jobs import Sandboxes
 from tests.audit.programs import CLEAN, LEAK_LINE, LEAKY, TABLE, lab_with_no_method
-from tests.importing.masters import answer, code, graded, lab_of
+from tests.importing.masters import answer, cell, code, graded, lab_of, question
 from tests.marking.samples import LAB, RIGHT, write_files
 
 # Only the audit rewrites a program, and that adds names to it.
@@ -83,13 +83,23 @@ def test_no_audit_runs_without_scikit_learn_or_beside_a_declared_method(sandbox,
         assert not report.keys() & {"audit", "to_audit"}
 
 
-def test_an_imported_lab_is_audited_without_its_tests(check, tmp_path):
+def nbgrader_cells(test):
+    solution = answer("fit", f"### BEGIN SOLUTION\n{CLEAN}### END SOLUTION")
+    return [code("import helpers"), solution, graded("scores", test)]
+
+
+def otter_cells(test):
+    settings = cell("raw", "# ASSIGNMENT CONFIG\nfiles: [plants.csv, helpers.py]")
+    solution = code(f"# BEGIN SOLUTION\n{CLEAN}# END SOLUTION")
+    return [settings, code("import helpers"), *question("name: fit", [solution], [code(test)])]
+
+
+@pytest.mark.parametrize("cells", [nbgrader_cells, otter_cells])
+def test_an_imported_lab_is_audited_without_its_tests(check, tmp_path, cells):
     write_files(tmp_path, {"plants.csv": TABLE, "helpers.py": "NAME = 'plants.csv'"})
-    solution = f"### BEGIN SOLUTION\n{CLEAN}### END SOLUTION"
     test = "for k in (1, 3, 5):\n"
     test += "    assert KNeighborsClassifier(k).fit(X_train, y_train).score(X_test, y_test)"
-    cells = [code("import helpers"), answer("fit", solution), graded("scores", test)]
-    lab, _ = lab_of(tmp_path, cells)
+    lab, _ = lab_of(tmp_path, cells(test))
     assert lines_found(check(lab, lab.solution)) == []
     leaky = lab.solution.replace(CLEAN, LEAKY.replace('"plants.csv"', "helpers.NAME"))
     report = check(lab, leaky)
