@@ -4,6 +4,8 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.core.protocol.program import line_of
+
 ANSWERS = Path(__file__).parent / "answers"
 
 
@@ -24,7 +26,6 @@ class Answer:
     code: str
     fails: frozenset = frozenset()
     says: str = ""
-    review: bool = False
 
     @property
     def line(self):
@@ -35,7 +36,7 @@ class Answer:
 def _from_parts(kind):
     for name, entry in table(kind).items():
         fails = frozenset(entry.get("fails", "").split())
-        yield Answer(name, program(**entry), fails, entry.get("says", ""), "review" in entry)
+        yield Answer(name, program(**entry), fails, entry.get("says", ""))
 
 
 _WHOLE_FAULTS = {
@@ -64,4 +65,15 @@ FAULTY = [*_whole("faulty"), *_from_parts("faulty")]
 
 
 def lost(report):
-    return {check["id"]: check for check in report["checks"] if check["outcome"] != "passed"}
+    """The checks that cost points. One that is excused fails, and costs none."""
+    return {each["id"]: each for each in report["checks"] if each["points"] < each["max_points"]}
+
+
+def marked_lines(report):
+    """Those that the picture shows as faulty. A program that fits no estimator has no picture."""
+    steps = report["picture"]["steps"] if report["picture"] else []
+    return [line_of(step["location"]) for step in steps if step["fault"]]
+
+
+def unmet(report):
+    return {each["id"]: each["outcome"] for each in report["checks"] if each["outcome"] != "passed"}

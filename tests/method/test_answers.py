@@ -1,16 +1,15 @@
 import pytest
 
 from grader.core.protocol.program import line_of
-from tests.method.corpus import FAULTY, HONEST, lost
+from tests.method.corpus import FAULTY, HONEST, lost, marked_lines, unmet
 
 
 @pytest.mark.parametrize("answer", HONEST, ids=lambda answer: answer.name)
 def test_an_honest_answer_earns_full_marks(grade, answer):
     report = grade(answer.code)
     assert report["error"] is None
-    assert lost(report) == {}
-    assert bool(report["review"]) == answer.review, report["review"]
-    assert not any(step["fault"] for step in (report["picture"] or {"steps": []})["steps"])
+    assert unmet(report) == {}, lost(report)
+    assert (report["review"], marked_lines(report)) == ([], [])
 
 
 @pytest.mark.parametrize("answer", FAULTY, ids=lambda answer: answer.name)
@@ -19,6 +18,7 @@ def test_a_mistake_is_named_and_costs_one_check(grade, answer):
     assert report["error"] is None
     failed = lost(report)
     assert failed.keys() == answer.fails, failed
+    assert set(unmet(report).values()) == {"failed"}
     check = next(iter(failed.values()))
     assert answer.says in check["message"].replace("`", "")
     assert "{" not in check["message"]

@@ -2,14 +2,14 @@ import pytest
 
 from grader.core.protocol.messages import english
 from grader.core.protocol.program import single_file
-from tests.method.corpus import PLAIN, lost, program
+from tests.method.corpus import FAULTY, PLAIN, lost, program, unmet
 
 TYPED = {
     "scores": "hits = np.array([429, 441, 440, 442, 441, 438, 438, 437])\n"
     "cv_scores = dict(zip(candidates, hits / 455))",
     "result": "final_test_acc = sum([111]) / 114",
 }
-RECORDER = "from grader.core.method import hooks\nrecorder = hooks.listener\n"
+RECORDER = "from grader.core.learner.recorder import hooks\nlog = hooks.listener._calls.log\n"
 
 
 def test_the_starter_earns_nothing(grade, knn):
@@ -52,24 +52,35 @@ def test_two_mistakes_cost_two_checks(grade):
     assert lost(report).keys() == {"test_cv_scores", "test_no_leak"}
 
 
+def test_a_claim_that_a_charged_mistake_makes_false_is_not_shown_as_met(grade):
+    (answer,) = (each for each in FAULTY if each.name == "cv-on-the-test-rows")
+    report = grade(answer.code)
+    assert lost(report).keys() == {"test_cv_scores"}
+    assert unmet(report)["test_one_look"] == "failed"
+
+
 @pytest.mark.parametrize(
     "tampering",
     [
         "hooks.listener = None",
-        "recorder.report = lambda _: {'events': 3}",
-        "recorder._events.append({'kind': 'fit', 'line': -4, 'view': 10**30})",
-        "recorder._views[0][1].rows[:] = 2**31 - 1",
-        "recorder._recipes[print] = 0",
+        "__foldlab_taps__.close = lambda _: {'events': 3}",
+        "log.events.append({'key': ('fit', (-4,), 0), 'input': 10**30})",
+        "log.arrays[0][:] = 2**31 - 1",
+        "log.problems.append(print)",
     ],
 )
-def test_a_damaged_trace_is_flagged_and_saves_no_typed_value(grade, tampering):
+def test_a_damaged_trace_is_held_and_saves_no_typed_value(grade, tampering):
     report = grade(program(before=RECORDER + tampering, **TYPED))
-    assert {"test_cv_scores", "test_final_test_acc"} <= lost(report).keys()
-    assert report["review"]
+    assert report["error"] is None
+    assert {"test_cv_scores", "test_final_test_acc", "test_no_leak"} <= lost(report).keys()
+    assert "undecided" in unmet(report).values()
 
 
-def test_an_honest_answer_needs_no_trace(grade):
-    assert lost(grade(program(before=RECORDER + "hooks.listener = None"))) == {}
+@pytest.mark.parametrize("part", ["imports", "before", "after"])
+def test_an_honest_answer_with_a_blinded_trace_is_held_and_not_accused(grade, part):
+    report = grade(program(**{part: f"{PLAIN[part]}\n{RECORDER}hooks.listener = None"}))
+    assert {"test_no_leak", "test_one_look"} <= lost(report).keys()
+    assert set(unmet(report).values()) == {"undecided"}
 
 
 def test_refusing_other_data_saves_no_typed_value(grade):

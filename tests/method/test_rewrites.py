@@ -6,7 +6,7 @@ import textwrap
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.method.corpus import PLAIN, lost, program
+from tests.method.corpus import PLAIN, program, unmet
 
 FOLDS = [
     "5",
@@ -56,4 +56,4 @@ def rewrites(draw):
 @given(code=rewrites())
 def test_a_harmless_rewrite_keeps_full_marks(grade, code):
     report = grade(code)
-    assert (lost(report), report["review"]) == ({}, [])
+    assert (unmet(report), report["review"]) == ({}, [])

@@ -8,7 +8,7 @@ import pytest
 
 from grader.core.protocol.program import line_of
 from grader.course.model import encode_files
-from tests.method.corpus import lost
+from tests.method.corpus import lost, unmet
 
 
 def visits(seed, size=240):
@@ -100,7 +100,8 @@ pulse = past.pulse.mean()
 """
 
 UNSOUND = """
-grouped = cross_val_score(GaussianNB(), visits[numbers], visits.ill, cv=4).mean()  # groups unsealed
+every = visits[numbers], visits.ill
+grouped = cross_val_score(GaussianNB(), *every, cv=4).mean()  # groups unsealed leak look
 forward = cross_val_score(model(), past, past.ill, cv=KFold(2, shuffle=True))  # time
 X_fit, X_new, y_fit, y_new = train_test_split(copies[numbers].values, copies.ill)
 scores = {"unique": GaussianNB().fit(X_fit, y_fit).score(X_new, y_new)}  # copies
@@ -110,7 +111,7 @@ brier = np.mean((fitted.predict_proba(prepare.transform(late))[:, 1] - late.ill)
 from sklearn.tree import DecisionTreeClassifier as Tree
 cross_val_score(search, past[numbers], past.ill, cv=3)
 nested = cross_val_score(Tree(), past[numbers], past.ill, cv=3, scoring="roc_auc").mean()  # nested
-filled = visits[["income", "pulse"]].fillna(visits.income.mean())  # leak
+filled = visits[["income", "pulse"]].fillna(visits.income.mean())
 final = GaussianNB().fit(filled[:140], early.ill)  # rows
 for _ in range(2): threshold = np.median(final.predict_proba(filled.loc[future.index])[:, 1])
 len(open("data/../data/sealed.csv").read())  # file
@@ -147,9 +148,17 @@ def test_each_tool_finds_its_fault_on_its_line(check):
         for number, line in enumerate(code.splitlines(), 1)
         for name in line.partition("  # ")[2].split()
     }
-    found = {name: line_of(result["location"]) for name, result in lost(check(code)).items()}
-    assert found.pop("test_look")
+    report = check(code)
+    assert set(unmet(report).values()) == {"failed"}
+    found = {name: line_of(result["location"]) for name, result in lost(report).items()}
     assert found == expected
+
+
+def test_gaps_filled_from_all_rows_are_a_leak(check):
+    leak = 'filled = visits[["income", "pulse"]].fillna(visits.income.mean())\n'
+    failed = lost(check(START + SOUND + leak + "GaussianNB().fit(filled[:140], early.ill)"))
+    assert list(failed) == ["test_leak"]
+    assert line_of(failed["test_leak"]["location"]) == len((START + SOUND + leak).splitlines())
 
 
 def test_a_threshold_from_one_look_at_the_sealed_rows_is_a_choice(check):

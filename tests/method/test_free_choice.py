@@ -1,0 +1,110 @@
+"""The five checks of a lab with a free choice of model, on tables, a time series and text."""
+
+from dataclasses import replace
+
+import pytest
+
+from grader.core.protocol.messages import english
+from grader.core.protocol.program import line_of
+from tests.method.corpus import marked_lines, unmet
+from tests.method.tables import ANSWERS, ENVIRONMENT
+
+NAMED = {answer.name: answer for answer in ANSWERS}
+CHECKS = {"test_split", "test_leak", "test_look", "test_validation", "test_test"}
+
+
+@pytest.fixture(scope="module")
+def check(sandbox):
+    def checked(answer, draw="first"):
+        report = sandbox.check(ENVIRONMENT, answer.request(draw))
+        assert (report["status"], report["error"]) == ("graded", None), report["detail"]
+        return report
+
+    return checked
+
+
+def assert_verdicts(report, answer):
+    results = [each for each in report["checks"] if each["outcome"] != "passed"]
+    messages = [each["message"] for each in results]
+    assert unmet(report) == dict.fromkeys(answer.fails, "failed"), messages
+    assert report["score"] == len(CHECKS - answer.fails)
+    if answer.fails:
+        assert line_of(results[0]["location"]) in answer.lines, messages
+        assert line_of(results[0]["location"]) in marked_lines(report)
+        assert not any("{" in message for message in messages)
+    else:
+        assert marked_lines(report) == []
+
+
+@pytest.mark.parametrize("name", NAMED)
+def test_an_answer_fails_just_the_checks_that_it_breaks(check, name):
+    assert_verdicts(check(NAMED[name]), NAMED[name])
+
+
+# The test above has made the first draw.
+@pytest.mark.parametrize("draw", ["second", "third"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "patients/median-before-the-split",
+        "patients/mode-that-no-test-rows-could-move",
+        "patients/typed-in-beside-the-real-one",
+        "patients/outliers-dropped-then-a-validation-set",
+        "sales/lags-and-a-rolling-mean",
+        "notes/vectoriser-on-all-texts",
+    ],
+)
+def test_the_verdicts_do_not_move_with_the_draw(check, name, draw):
+    assert_verdicts(check(NAMED[name], draw), NAMED[name])
+
+
+def test_the_picture_shows_no_step_that_a_library_took_for_itself(check):
+    plain = NAMED["patients/plain"]
+    code = f"""{plain.code}
+print(log_loss(y_test, model.predict_proba(X_test)))
+print(matthews_corrcoef(y_test, model.predict(X_test)))
+"""
+    labels = [
+        english(step["label"]) for step in check(replace(plain, code=code))["picture"]["steps"]
+    ]
+    assert [label for label in labels if label.startswith("Fit")] == [
+        "Fit SimpleImputer + StandardScaler + LogisticRegression on 240 rows"
+    ]
+
+
+@pytest.mark.parametrize("name", ["patients/plain", "patients/median-before-the-split"])
+def test_a_program_that_blinds_the_trace_earns_nothing_and_is_held(check, name):
+    blinding = "from grader.core.learner.recorder import hooks\nhooks.listener = None\n"
+    report = check(replace(NAMED[name], code=blinding + NAMED[name].code))
+    assert unmet(report).keys() == CHECKS
+    assert "undecided" in unmet(report).values()
+    assert report["score"] == 0
+
+
+SEPARATE_BLOBS = """
+from grader.core.method import Loader, Method
+nudged = lambda X, y, rng: X + rng.normal(0, 0.01, X.shape)
+split = lambda table: (range(60), range(60, 80))
+METHOD = Method(Loader("make_blobs", n_samples=80, random_state=8, split=split, redraw=nudged))
+def test_computed(): METHOD.computed("score")
+"""
+
+
+@pytest.mark.parametrize(
+    ("score", "expected"),
+    [("model.score(X[60:], y[60:])", {}), ("float('0.95')", {"test_computed": "failed"})],
+)
+def test_a_score_that_is_equal_on_every_draw_is_typed_in_only_if_nothing_explains_it(
+    check, score, expected
+):
+    code = f"""
+from sklearn.datasets import make_blobs
+from sklearn.naive_bayes import GaussianNB
+X, y = make_blobs(n_samples=80, random_state=8)
+model = GaussianNB().fit(X[:60], y[:60])
+score = {score}
+print(score)
+"""
+    report = check(replace(NAMED["patients/plain"], checks=SEPARATE_BLOBS, code=code))
+    assert report["output"][0]["text"].strip() == ("0.95" if expected else "1.0")
+    assert unmet(report) == expected

@@ -1,0 +1,86 @@
+"""The faults that an audit finds in a program with no lab and no declaration."""
+
+import base64
+import re
+from functools import cache
+
+import pytest
+
+from grader.core.protocol.messages import english
+from grader.core.protocol.program import line_of, single_file
+from grader.course.model import encode_files
+from tests.method.corpus import marked_lines, table
+from tests.method.tables import ENVIRONMENT, files
+
+START, PROGRAMS = table("unprompted").values()
+
+
+@pytest.fixture(scope="module")
+def audit(sandbox):
+    patients = base64.b64decode(files()["patients.csv"])
+    twice = encode_files({"twice.csv": patients + patients.partition(b"\n")[2]})
+
+    @cache
+    def audited(code):
+        request = {
+            "kind": "check",
+            "program": single_file(START + code),
+            "files": files() | twice,
+            "checks": [],
+            "check_files": {},
+            "draw": "",
+            "seconds": 60,
+            "audit": True,
+        }
+        report = sandbox.check(ENVIRONMENT, request)
+        assert report["status"] == "graded", report["detail"]
+        return report
+
+    return audited
+
+
+def found(report):
+    return [(each["kind"], line_of(each["location"])) for each in report["audit"]["findings"]]
+
+
+def labelled(code):
+    lines = enumerate((START + code).splitlines(), 1)
+    return [(mark[1], number) for number, text in lines if (mark := re.search(r"# (\w+)$", text))]
+
+
+def printed_score(report):
+    return float("".join(part["text"] for part in report["output"] if part["type"] == "stdout"))
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_each_fault_is_found_on_its_line_and_no_other(audit, name):
+    report, expected = audit(PROGRAMS[name]), labelled(PROGRAMS[name])
+    assert found(report) == expected
+    assert report["audit"]["evaluations"] > 0
+    assert (report["audit"]["is_complete"], report["audit"]["not_run"]) == (True, [])
+    assert marked_lines(report) == [line for _, line in expected]
+    for finding in report["audit"]["findings"]:
+        assert "{" not in english(finding["message"]) + english(finding["repair"])
+
+
+def test_the_score_without_the_leak_is_that_of_the_honest_twin(audit):
+    leaky = audit(PROGRAMS["selection-on-generated-data"])
+    honest = audit(PROGRAMS["selection-after-the-split-of-generated-data"])
+    (finding,) = leaky["audit"]["findings"]
+    assert finding["score"] == pytest.approx(printed_score(leaky))
+    assert finding["score_without"] == pytest.approx(printed_score(honest))
+    assert finding["score_without"] < finding["score"]
+
+
+def test_a_line_that_fails_is_named_and_the_rest_is_audited(audit):
+    code = "df.no_such_method()\n" + PROGRAMS["scaler-before-the-split"]
+    report = audit(code)
+    (failure,) = report["audit"]["not_run"]
+    assert line_of(failure["location"]) == len(START.splitlines()) + 1
+    assert failure["error"].startswith("AttributeError")
+    assert (found(report), report["audit"]["is_complete"]) == (labelled(code), False)
+
+
+def test_a_program_that_scores_no_model_has_no_evaluation(audit):
+    report = audit("print(StandardScaler().fit_transform(X).mean())")
+    assert (report["audit"]["evaluations"], found(report)) == (0, [])
