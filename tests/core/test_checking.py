@@ -265,10 +265,10 @@ def test_reruns_instruments_and_paused_runs(check_in_both):
     spy = """
 import contextlib
 @contextlib.contextmanager
-def watch(name, namespace):
+def watch(name, execution):
     trace = {}
     yield trace
-    trace[name] = namespace[name]
+    trace[name] = execution.namespace[name]
 """
     report = check_in_both(
         """
