@@ -62,9 +62,8 @@ def recording(config: dict[str, Any], execution: Execution) -> Iterator[dict[str
         with sklearn.config_context(**settings) if sklearn else nullcontext():
             yield trace
     finally:
-        was_heard, hooks.listener = hooks.listener is recorder.steps, None
+        hooks.listener = None
         trace.update(recorder.close(execution))
-        trace["complete"] &= was_heard
 
 
 class _Keys:
@@ -154,6 +153,8 @@ class Recorder:
             if owner == number:
                 operands.append(value)
         self._log.operations += 1
+        if hooks.listener is not self.steps and site.kind == "store":
+            self._log.is_complete = False  # the program has cut the recorder off
         if self._calls.scope is None and len(operands) == site.operands and self._log.is_complete:
             operands.reverse()
             try:
