@@ -113,7 +113,7 @@ request, rows, rounds = json.loads(Path("job.json").read_text())
 files, host = decoded(request["files"]), Host(lambda event: None, lambda seconds: None)
 config = {"is_first": True, "keeps_going": False, "replays": False, "memo": "keep",
           "sources": [("table.csv", 0, rows, "label")], "rows": rows, "files": list(files),
-          "discovers": False, "is_lenient": False}
+          "discovers": False}
 
 def run(traced):
     execution = Execution(request["program"], files, 0, Console(lambda output: None))

@@ -23,4 +23,4 @@ def _auditor(grading: Grading) -> Auditor:
     """The method tools need NumPy, which not every lab has."""
     from grader.core.method.tasks import auditor
 
-    return auditor.Auditor(grading, is_graded=False)
+    return auditor.Auditor(grading)

@@ -19,7 +19,6 @@ FIRST_RUN = {
     "rows": 0,
     "files": [],
     "discovers": True,
-    "is_lenient": False,
 }
 
 

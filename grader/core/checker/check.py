@@ -133,7 +133,7 @@ class _CheckSession:
     def _run_audit(self, auditor: Auditor, grading: Grading) -> None:
         traced = grading.run(auditor.instrument())
         grading.channel.begin_phase("the audit")
-        self._audit = audit = auditor.audit(traced)
+        self._audit = audit = auditor.audit()
         if grading.channel.retry_plan.stops:  # perhaps in a later run, which a rule needed
             audit["is_complete"] = False
         if (error := traced.reported_error) and not audit["not_run"]:  # lost with the trace

@@ -22,7 +22,6 @@ def warm_up() -> None:
         "files": [],
         "discovers": True,
         "is_first": True,
-        "is_lenient": False,
     }
     traced_here(_PROGRAM, {}, config | {"keeps_going": False, "replays": False, "memo": "keep"})
     np.percentile(np.arange(9), 50)

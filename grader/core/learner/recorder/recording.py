@@ -44,10 +44,10 @@ def recording(config: dict[str, Any], execution: Execution) -> Iterator[dict[str
     if "tapper" not in shared:
         shared.update(tapper=Tapper(), memo=Memo())
         tap = shared["tapper"].rewrite
-        shared["rewrite"] = (lambda node: tap(modernised(node))) if config["is_lenient"] else tap
+        shared["rewrite"] = (lambda node: tap(modernised(node))) if config["discovers"] else tap
     execution.rewrite = shared["rewrite"]  # the same one, so that sites keep their numbers
     execution.keeps_going = config["keeps_going"]
-    if config["is_lenient"] and (workspace := Workspace.entered):
+    if config["discovers"] and (workspace := Workspace.entered):
         workspace.adapt_once_loaded(
             "pandas", lambda pandas: frames.adapt(pandas, workspace.patches)
         )

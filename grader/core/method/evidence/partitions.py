@@ -10,7 +10,7 @@ from grader.core.learner.recorder.content import Rows
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.trace import Mask, RowSet, Trace
 
-_TEST_NAME = re.compile(r"(?i)test|hold_?out|held|(^|_)te($|_)")
+TEST_NAME = re.compile(r"(?i)test|hold_?out|held|(^|_)te($|_)")
 _TRAINING_NAME = re.compile(r"(?i)train")
 
 
@@ -28,7 +28,7 @@ class Partition:
 def first_holdout(trace: Trace, evaluations: Sequence[Evaluation], table: Mask) -> Partition | None:
     """The rows that a program sets aside first. A validation set among them is for training."""
     splits = [split for split in trace.splits if split.of == 1 and split.held.holds(table)]
-    named = [rows for _, rows in _named(trace, _TEST_NAME, table) if not rows.is_exactly(table)]
+    named = [rows for _, rows in _named(trace, TEST_NAME, table) if not rows.is_exactly(table)]
     scored = [fold.held for fold in _holdouts(evaluations) if fold.held.holds(table)]
     if splits:
         first = splits[0]
@@ -87,7 +87,7 @@ def partition_used(
         return is_moved and kept.holds(training | sealed) and not _is_within(kept, held, sealed)
 
     scored = [fold for each in evaluations if each.is_scored for fold in each.folds]
-    named = _named(trace, _TEST_NAME, table)
+    named = _named(trace, TEST_NAME, table)
     used = {
         rows.key for rows in (*(f.held for f in scored if f.prediction), *(r for _, r in named))
     }
@@ -144,6 +144,6 @@ def _named(trace: Trace, pattern: re.Pattern[str], table: Mask) -> list[tuple[st
         (name, variable.rows)
         for name, variable in trace.variables.items()
         if variable.rows and variable.rows.is_known and variable.rows.holds(table)
-        if pattern.search(name) and (pattern is not _TEST_NAME or not _TRAINING_NAME.search(name))
+        if pattern.search(name) and (pattern is not TEST_NAME or not _TRAINING_NAME.search(name))
     ]
     return sorted(found, key=lambda pair: pair[0].lower().startswith("y"))

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from grader.core.checker.grading import Grading, Instrument
-from grader.core.checker.student import Run
 from grader.core.learner.recorder.content import digest
 from grader.core.learner.recorder.log import Key
 from grader.core.method.data.changes import Change, Extent, rows_to_change
@@ -38,15 +37,10 @@ class Experiment:
 
 
 class Runs:
-    """The extra runs are made when a rule first needs them."""
+    """The extra runs are made when a rule first needs them. With no datasets, it is an audit."""
 
-    def __init__(
-        self, grading: Grading, datasets: Sequence[Data], is_lenient: bool = False
-    ) -> None:
-        self.grading = grading
-        self._datasets, self._is_lenient = datasets, is_lenient
-        self.traced: Run | None = None
-        """The run to take as the first, if not the Check's own."""
+    def __init__(self, grading: Grading, datasets: Sequence[Data]) -> None:
+        self.grading, self._datasets = grading, datasets
         self._originals = [data.original(grading.files) for data in datasets]
         self.targets = {data.target for data in datasets if data.target}
         self._experiments: dict[Hashable, Observed] = {}
@@ -55,7 +49,7 @@ class Runs:
     def instrument(self) -> Instrument:
         """For the first run."""
         return Instrument(
-            RECORDER, self._config(is_first=True, memo="keep", keeps_going=self._is_lenient)
+            RECORDER, self._config(is_first=True, memo="keep", keeps_going=not self._datasets)
         )
 
     def _config(self, **settings: Any) -> dict[str, Any]:
@@ -73,16 +67,13 @@ class Runs:
             **usual,
             **lab,
             "discovers": not self._datasets,
-            "is_lenient": self._is_lenient,
             **settings,
         }
 
     @cached_property
     def first(self) -> Observed:
         given = [self._given(number, table) for number, table in enumerate(self._originals)]
-        return Observed(
-            self.traced or self.grading.first, self._originals, given, len(self.grading.lines)
-        )
+        return Observed(self.grading.first, self._originals, given, len(self.grading.lines))
 
     @cached_property
     def fresh(self) -> Observed:

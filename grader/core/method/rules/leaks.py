@@ -164,7 +164,7 @@ def is_plainly_clean(steps: Sequence[Event], held: Mask) -> bool:
 
 
 def leak_shown_by(difference: Difference) -> Finding:
-    if difference.cause is not None and difference.what in ("values", "rows"):
+    if difference.cause is not None and difference.what != "settings":
         return from_test_rows(difference.cause)
     message = say(
         "The predictions change when only the test rows change, so something here is learned from "

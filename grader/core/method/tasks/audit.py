@@ -1,7 +1,7 @@
 """What one Check has found out about a program's method, and how a finding ends a check."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -27,6 +27,8 @@ class Audit(Runs):
         super().__init__(grading, datasets)
         self.charged: list[Finding] = []
         self.notes: list[Message] = []
+        self.asked_for: dict[Hashable, str] = {}
+        """By a score and its evaluations: the first name under which a check read it."""
         self._matchers: dict[tuple[Observed, Metric], Matcher] = {}
         self._outside: dict[Evaluation, Result] = {}
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from grader.core.checker.grading import Grading, Instrument
-from grader.core.checker.student import Run
 from grader.core.method.evidence.evaluations import Evaluation
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.partitions import Partition, first_holdout
@@ -19,18 +18,16 @@ _MOST_FINDINGS = 20
 
 
 class Auditor:
-    def __init__(self, grading: Grading, is_graded: bool) -> None:
-        """A run that is not graded goes on after errors, and allows for older libraries."""
+    def __init__(self, grading: Grading) -> None:
         self._grading = grading
-        self._runs = Runs(grading, (), is_lenient=not is_graded)
+        self._runs = Runs(grading, ())
 
     def instrument(self) -> Instrument:
         return self._runs.instrument()
 
-    def audit(self, traced: Run) -> AuditReport:
+    def audit(self) -> AuditReport:
         """Also lays out the picture."""
         runs, listing = self._runs, self._grading.listing
-        runs.traced = traced
         first = runs.first
         every = [
             *unprompted.preprocessing(runs),

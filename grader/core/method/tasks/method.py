@@ -10,6 +10,7 @@ from grader.core.method.data.table import Table
 from grader.core.method.evidence.evaluations import Evaluation
 from grader.core.method.evidence.matcher import Metric, accuracy_score
 from grader.core.method.evidence.observed import Observed
+from grader.core.method.evidence.partitions import TEST_NAME
 from grader.core.method.evidence.values import agrees, as_number, is_same
 from grader.core.method.picture import lay_out
 from grader.core.method.rules import findings, folds, leaks, peeking, reporting, typed
@@ -216,7 +217,19 @@ class Method(Observer):
         found = report.explanations(among)
         if not found:
             self.audit.charge(report.unexplained(is_metric_given=metric is not None))
-        return report.score(found)
+        score = report.score(found)
+        # Where the lab asks for a test score as well, the validation score cannot stand for it.
+        earlier = self.audit.asked_for.setdefault((report.value, *score.evaluations), name)
+        if (
+            earlier != name
+            and TEST_NAME.search(name)
+            and not TEST_NAME.search(earlier)
+            and first.sealed.any()
+        ):
+            score.require(
+                lambda each: reporting.not_a_test_score(each, first.sealed, name), report.line
+            )
+        return score
 
     def fitted_on_training_rows(self, name: str, *, all_of_them: bool = True) -> None:
         self.attempted(name)

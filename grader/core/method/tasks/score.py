@@ -89,7 +89,9 @@ class Score:
                 return findings.untraced(self._name)
             return next(filter(None, map(problem, evaluation.folds)), None)
 
-        return self.require(of_any_fold)
+        held = {fold.held.key for each in self.evaluations for fold in each.folds}
+        splits = (each for each in self._run.trace.splits if each.of == 1 and each.held.key in held)
+        return self.require(of_any_fold, next((each.line for each in splits), None))
 
     def require(self, problem: Callable[[Evaluation], Problem], line: int | None = None) -> Self:
         """A plain message is put on `line`, or else on the evaluation's."""
