@@ -87,6 +87,7 @@ class Recorder:
         self._pending = self._log.pending
         self._entries: dict[int, tuple[int, int]] = {}  # by block: progress then, and entries since
         self._paused: list[int] = []
+        self._is_cut_off = False  # from scikit-learn, by the program
         log, lineages = self._log, self._lineages
         self._sources = sources = Sources(config, lineages, config.get("perturbed"))
         summaries, comparisons = Summaries(log), Comparisons(log, lineages, config["discovers"])
@@ -153,8 +154,7 @@ class Recorder:
             if owner == number:
                 operands.append(value)
         self._log.operations += 1
-        if hooks.listener is not self.steps and site.kind == "store":
-            self._log.is_complete = False  # the program has cut the recorder off
+        self._is_cut_off |= hooks.listener is not self.steps and site.kind == "store"
         if self._calls.scope is None and len(operands) == site.operands and self._log.is_complete:
             operands.reverse()
             try:
@@ -216,7 +216,7 @@ class Recorder:
             "first_copies": first_copies,
             "repairs": len(self._repairs.made),
             "failures": execution.failures,
-            "complete": log.is_complete,
+            "complete": log.is_complete and not self._is_cut_off,
             "problems": log.problems,
         }
 

@@ -167,7 +167,9 @@ class Audit(Runs):
 
     def moves_with_sealed(self, name: str) -> bool:
         """Whether this variable depends on the sealed rows."""
-        if self.swap is self.first or not _differs(self.first, self.swap, name):
+        if self.swap is self.first or not self.swap.trace.is_complete:
+            return False  # without the recorder, that run has made splits of its own
+        if not _differs(self.first, self.swap, name):
             return False
         control = self.experiment(Experiment(self.rows_to_change(self.first.sealed), None))
         return not _differs(self.first, control, name)

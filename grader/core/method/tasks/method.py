@@ -155,7 +155,9 @@ class Method(Observer):
             )
             audit.fail(Finding(message, audit.line_of(name)))
         for name in choices:
-            audit.charge(None if audit.prepared_from_sealed else audit.chosen_from_sealed(name))
+            if (finding := audit.chosen_from_sealed(name)) and audit.prepared_from_sealed:
+                audit.excuse(finding)
+            audit.charge(finding)
         audit.charge(audit.doubt)
 
     def validation_score(
