@@ -2,6 +2,7 @@
 
 import copy
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -161,11 +162,20 @@ class Recorder:
                 if number in self._exaggerated and self._mixes_groups(operands[0]):
                     result = perturbation.exaggerated(result)
                 self._follower.follow(site, operands, result)
+                if number in self._exaggerated and type(result) is Counter:
+                    self._exaggerate_counts(result)
                 if site.kind == "loop" and loops.is_grouped(result):
                     return loops.groups(result, result, self._lineages, self._log)
             except Exception as error:
                 self._log.miss(error)
         return result
+
+    def _exaggerate_counts(self, counts: Counter[Any]) -> None:
+        """The commonest become the rarest, if changed rows were counted."""
+        counted = (self._log.arrays[at] for at in self._log.events[-1].get("rows", ()))
+        if any(np.isin(rows, self._changed).any() for rows in counted):
+            for rank, (key, _) in enumerate(counts.most_common(), 1):
+                counts[key] = rank
 
     def _mixes_groups(self, value: Any) -> bool:
         """Whether it is a `groupby` whose changed rows mostly share their groups with others."""

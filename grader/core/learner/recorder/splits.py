@@ -52,6 +52,8 @@ class Splits:
                 call.function(rows, **call.kwargs)
             set_random_state(made.randomness)
             ((kept, held),) = made.sides_for(rows)
+            # Rows that the first run had dropped by now must show up as a difference.
+            kept = np.append(kept, np.flatnonzero(~np.isin(rows, made.rows) & (rows >= 0)))
             parts = [content.take(array, side) for array in arrays for side in (kept, held)]
         else:
             *parts, kept, held = call.function(*arrays, np.arange(len(rows)), **call.kwargs)

@@ -95,7 +95,7 @@ def is_movable(event: Event) -> bool:
 
 def _can_be_exaggerated(event: Statistic) -> bool:
     name = event.name.removeprefix("groups ")
-    is_known = name in MOVABLE_STATISTICS or name in LEARNS_AND_APPLIES
+    is_known = name in (*MOVABLE_STATISTICS, *LEARNS_AND_APPLIES, "Counter")
     return is_known and not any(map(is_scoring, event.sources))
 
 
@@ -163,11 +163,20 @@ class _Comparer:
                 if control is None or what in self._differences(step, control, with_borrowed=False):
                     # It varies by itself, as under a seed from the clock, and so will the rest.
                     is_clear, only_values = is_clear and what != "values", True
-                elif what == "values" and _is_only_recoded(control, twin):
+                elif (
+                    what == "values"
+                    and _is_only_recoded(control, twin)
+                    and not self._is_ranked(step)
+                ):
                     only_values = True
                 elif difference := self._explained(step, what):
                     return Dependence(difference, True, self._run)
         return Dependence(None, is_clear, self._run)
+
+    def _is_ranked(self, step: Event) -> bool:
+        """Codes that are put in order by the labels are no mere encoding."""
+        moved = (each for each in self._moved(step.sources) if isinstance(each, Statistic))
+        return any(each.marks.has_label and each.name.startswith("groups ") for each in moved)
 
     def _differences(self, step: Event, twin: Event | None, with_borrowed: bool) -> Iterator[What]:
         def differs(first: Vector | None, second: Vector | None) -> bool:

@@ -31,7 +31,7 @@ Slip = Literal["", "rounded", "percent", "error", "one fold", "median", "sum", "
 
 SLIPS: tuple[Slip, ...] = ("", "rounded", "percent", "error", "one fold", "median", "sum", "std")
 
-_RANKING = ("roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss")
+RANKING = ("roc_auc_score", "average_precision_score", "log_loss", "brier_score_loss")
 _MOST_THRESHOLDS = 2000
 _SOFT = ("predict_proba", "decision_function")
 
@@ -103,7 +103,7 @@ class Matcher:
         scores = _decoded(
             "predict_proba", output, fold.labelled and self._run.coding(fold.labelled)
         )
-        if scores.dtype.kind != "f" or scores.ndim > 1 or self.name in _RANKING:
+        if scores.dtype.kind != "f" or scores.ndim > 1 or self.name in RANKING:
             return []
         cuts = np.unique(scores)
         return [
@@ -158,9 +158,9 @@ class Matcher:
         is_plain = self._metric is accuracy_score or self.name.endswith(("_score", "_error"))
         for method, output in sorted(fold.outputs.items(), key=lambda pair: pair[0] in _SOFT):
             is_hard = method == "predict" or (method == "compared" and output.dtype.kind != "f")
-            if (self.name in _RANKING and is_hard) or method == "predict_log_proba":
+            if (self.name in RANKING and is_hard) or method == "predict_log_proba":
                 continue
-            if is_plain and self.name not in _RANKING and method in _SOFT:
+            if is_plain and self.name not in RANKING and method in _SOFT:
                 continue
             try:
                 with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):

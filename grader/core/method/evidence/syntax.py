@@ -40,6 +40,10 @@ def _each_definition(tree: ast.AST) -> Iterator[tuple[set[str], ast.stmt]]:
             if isinstance(node.iter, ast.Tuple | ast.List):  # as in `for part in (train, test)`
                 for names, inner in (pair for each in node.body for pair in _each_definition(each)):
                     yield _names(node.iter) if names & _names(node.target) else set(), inner
+        elif isinstance(node, ast.If):
+            branches = (*node.body, *node.orelse)
+            stored = (part for inner in branches for part, _ in _each_definition(inner))
+            yield set().union(*stored), ast.copy_location(ast.Expr(node.test), node.test)
         elif isinstance(node, ast.FunctionDef):
             yield {node.name}, node
 
@@ -108,8 +112,8 @@ def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -
     features = [
         call.args[at]
         for call in calls
-        if len(call.args) > (at := 0 if _word(call.func) in ("fit", "partial_fit") else 1)
-        if re.match("(partial_)?fit$|cross_val|.*_curve", _word(call.func))
+        if len(call.args) > (at := int(bool(re.match("cross_val|.*_curve", _word(call.func)))))
+        if re.match("(partial_)?fit$|predict|score$|cross_val|.*_curve", _word(call.func))
     ]
     names = {name for node in features for name in _names(node)}
     feeding = sorted(_defining(tree, set(names), before=line), key=lambda node: node.lineno)

@@ -119,8 +119,8 @@ def from_the_future(cause: Event) -> Finding | None:
     if not isinstance(cause, Statistic) or not cause.name.endswith(("shift", "look ahead")):
         return None
     message = say(
-        "This gives each row values from later rows, which nobody would have when the forecast "
-        "is made. Use earlier rows only."
+        "This gives each row values from the rows after it, and some of those are held out. "
+        "Use only what would be known when the row is predicted."
     )
     return at(cause, message)
 

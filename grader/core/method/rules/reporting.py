@@ -3,7 +3,7 @@
 import numpy as np
 
 from grader.core.method.evidence.evaluations import Evaluation
-from grader.core.method.evidence.matcher import Explanation
+from grader.core.method.evidence.matcher import RANKING, Explanation
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.trace import Fit, Mask, Validation
 from grader.core.method.rules import folds, leaks
@@ -16,6 +16,13 @@ def slip(
 ) -> Message | None:
     """How the number departs from the wanted metric's mean."""
     if not explanation.is_wanted:
+        if explanation.metric == wanted and wanted in RANKING:
+            return say(
+                "`{name}` is not `{wanted}` of the model's probabilities. Give the metric the "
+                "positive class's column of `predict_proba`, not the predicted classes.",
+                name=name,
+                wanted=wanted,
+            )
         if explanation.metric == wanted:
             return say(
                 "`{name}` is not `{wanted}` on the labels as the data has them. Check the "

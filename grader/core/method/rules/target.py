@@ -41,7 +41,8 @@ def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     for step, moved, relabelled in _effects(runs, suspects, rows, forced):
         if _follows(moved, relabelled):
             return _finding(runs, step)
-        if (moved & relabelled).sum() > _SHARE_THAT_A_LAG_MOVES * relabelled.sum():
+        share = _SHARE_THAT_A_LAG_MOVES if (moved & ~relabelled).any() else 0
+        if (moved & relabelled).sum() > share * relabelled.sum():
             unclear = step.rows.part(np.flatnonzero(moved & relabelled)[-1:])
     # Changes to several labels may cancel out in a mean of them. A change to one cannot.
     for step, moved, relabelled in _effects(runs, suspects, unclear, forced) if unclear else ():
@@ -95,7 +96,7 @@ def _follows(moved: Mask, relabelled: Mask) -> bool:
 
 
 def _finding(runs: Runs, step: Event) -> Finding:
-    step = step.fit if isinstance(step, Prediction) else step
+    step = step.fit if isinstance(step, Prediction) and step.fit.input.marks.has_label else step
     lines = (syntax.where_column_enters(runs.grading.tree, at, runs.targets) for at in step.key[1])
     message = say(
         "The model is given the very label that it should predict, or something made from it. "
