@@ -63,8 +63,8 @@ class _Exit(ProgramExit, SystemExit):
 class Hooks:
     """What the compiled program calls: see `compiling` and `magics`."""
 
-    def __init__(self, shell: Shell) -> None:
-        self.shell = shell
+    def __init__(self, shell: Shell, failures: list[tuple[int, str]]) -> None:
+        self.shell, self._failures = shell, failures
         self.patches = Patches()
 
     def about_to_set(self, owner: object, name: object) -> object:
@@ -77,6 +77,11 @@ class Hooks:
     def change_attribute(self, change: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         self.about_to_set(*arguments[:2])
         return change(*arguments, **options)
+
+    def note_failure(self, line: int) -> None:
+        """Of a statement inside a block, after which the run goes on."""
+        if (error := sys.exception()) and all(line != earlier for earlier, _ in self._failures):
+            self._failures.append((line, _cause(error)))
 
     def reraise_exits(self) -> None:
         if isinstance(sys.exception(), ProgramExit | KeyboardInterrupt):
@@ -107,7 +112,7 @@ class Execution:
         self.console, self.screen = console, Screen(console)
 
         sources = dict(program["files"])
-        self._code = sources.pop(program["entry"])
+        self.code = sources.pop(program["entry"])
         files = {name: text.encode() for name, text in sources.items()} | dict(files)
         main = ModuleType("__main__")
         self.namespace = vars(main)
@@ -115,7 +120,7 @@ class Execution:
         self._files, self._stop = files, stop
         self._next, self._failed_cell, self._over = 0, -1, False
         self._keyboard = Keyboard(console, answers)
-        self._hooks = Hooks(Shell(self.namespace, console))
+        self._hooks = Hooks(Shell(self.namespace, console), self.failures)
         self._workspace = workspace = Workspace(files, seed)
         self.listing = Listing(program, str(workspace.folder))
         self._lines = self.listing.lines[program["entry"]]
@@ -153,7 +158,7 @@ class Execution:
             self.unfinished = [(1, len(self._lines))]
             return
         host.emit(checkpoint(str(self._next)))
-        statements = compile_statements(self._code, self.rewrite)
+        statements = compile_statements(self.code, self.rewrite)
         try:
             time_limited(host, seconds, lambda: self._run(host, statements, cells))
         except KeyboardInterrupt:
@@ -235,8 +240,7 @@ class Execution:
             if isinstance(error, KeepsAsking):
                 error = EOFError(*error.args).with_traceback(error.__traceback__)
             self._failed_cell = -1 if self.keeps_going else compiled.statement.cell
-            cause = f"{type(error).__name__}: {text_of(error)[:200]}"
-            self.failures.append((compiled.statement.first_line, cause))
+            self.failures.append((compiled.statement.first_line, _cause(error)))
             self._leave_unfinished([compiled])
             self.error = self.error or describe(error, self.listing, compiled.statement.first_line)
 
@@ -285,6 +289,10 @@ class Execution:
         # The program gets the same depth in every host, however deep the host's own stack is.
         sys.setrecursionlimit(_RECURSION_DEPTH + len(list(walk_stack(sys._getframe()))))
         quiet_platform_warnings()
+
+
+def _cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {text_of(error)[:200]}"
 
 
 def quiet_platform_warnings() -> None:

@@ -27,6 +27,7 @@ class Paths:
             self._by_name.setdefault(_base_name(name), []).append(name)
         workspace.adapters += [("os", self._adapt_os), ("numpy", self._adapt_numpy)]
         workspace.adapters.append(("urllib.request", self._adapt_urllib))
+        workspace.adapters.append(("pandas", self._adapt_pandas))
 
     def _adapt_os(self, _: object) -> None:
         for module in (builtins, io):
@@ -36,6 +37,10 @@ class Paths:
 
     def _adapt_numpy(self, numpy: Any) -> None:
         self._redirect(numpy.lib._datasource, "open")
+
+    def _adapt_pandas(self, pandas: Any) -> None:
+        """It takes `C://data/x.csv` for the address of a remote store."""
+        self._workspace.patches.set(pandas.io.common, "is_fsspec_url", lambda path: False)
 
     def _adapt_urllib(self, urllib: Any) -> None:
         """pandas reads a URL through `urlopen`."""

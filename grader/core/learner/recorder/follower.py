@@ -22,7 +22,7 @@ from grader.core.learner.recorder.lineage import (
     at_positions,
     column_marks,
 )
-from grader.core.learner.recorder.log import Log
+from grader.core.learner.recorder.log import Log, learner_lines
 from grader.core.learner.recorder.selection import Holder, Operation
 from grader.core.learner.recorder.sources import Sources
 from grader.core.learner.recorder.summaries import Summaries
@@ -224,9 +224,14 @@ class Follower:
             "center"
         ):
             common |= self._summaries.record(site, "look ahead", every, case.marks)
-        elif _learns(operation):
+        elif _learns(operation) and not self._has_just_encoded():
             common |= self._summaries.record(site, name, every, case.marks)
         self._lineages.set(result, Lineage(rows, common, columns, is_guess=holders[0][1].is_guess))
+
+    def _has_just_encoded(self) -> bool:
+        """As in `frame.apply(LabelEncoder().fit_transform)`."""
+        last = self._log.events[-1] if self._log.events else {}
+        return last.get("learns") == "" and set(last["key"][1]) >= set(learner_lines())
 
     def _several(self, case: _Case, results: Sequence[Any]) -> None:
         """A function that returns a list of tables."""

@@ -13,8 +13,7 @@ import numpy as np
 
 from grader.core.learner.execution import Execution
 from grader.core.learner.global_state import Workspace
-from grader.core.learner.older import frames
-from grader.core.learner.older.spelling import modernised
+from grader.core.learner.leniency import setup
 from grader.core.learner.recorder import content, estimators, hooks, loops, perturbation
 from grader.core.learner.recorder.calls import Calls
 from grader.core.learner.recorder.comparisons import Comparisons
@@ -45,13 +44,13 @@ def recording(config: dict[str, Any], execution: Execution) -> Iterator[dict[str
     if "tapper" not in shared:
         shared.update(tapper=Tapper(), memo=Memo())
         tap = shared["tapper"].rewrite
-        shared["rewrite"] = (lambda node: tap(modernised(node))) if config["discovers"] else tap
+        shared["rewrite"] = (
+            (lambda node: tap(setup.rewritten(node))) if config["discovers"] else tap
+        )
     execution.rewrite = shared["rewrite"]  # the same one, so that sites keep their numbers
     execution.keeps_going = config["keeps_going"]
     if config["discovers"] and (workspace := Workspace.entered):
-        workspace.adapt_once_loaded(
-            "pandas", lambda pandas: frames.adapt(pandas, workspace.patches)
-        )
+        setup.allow(execution, workspace)
     recorder = Recorder(config, shared["tapper"], shared["memo"])
     execution.namespace.update({TAPS: recorder, OPEN: recorder.open})
     trace: dict[str, Any] = {}

@@ -26,6 +26,7 @@ from grader.core.method.rules.leaks import is_hand_made_model, sealed_rows_in_fo
 from grader.core.protocol.messages import Message, say
 
 _SWEEP = 3
+_ROWS_THAT_TELL_APART = 20
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def looks(run: Observed, rows: Mask) -> list[Look]:
             if is_deployed or not run.is_about_the_target(learning):
                 continue
             model = blends.get(event) or _identity(fold)
-            if fold.outputs and event not in blends:
+            if fold.outputs and event not in blends and len(fold.held) >= _ROWS_THAT_TELL_APART:
                 # One model can be put together in two ways: as a pipeline, or step by step.
                 outputs = tuple(map(content.digest, fold.outputs.values()))
                 model = alike.setdefault((fold.model[-1], learning.rows.key, outputs), model)

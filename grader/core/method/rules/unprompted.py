@@ -252,13 +252,10 @@ def _count(found: list[peeking.Look]) -> int:
     recipes = set()
     for look in found:
         fold = next(fold for fold in look.evaluation.folds if fold.event is look.event)
-        if not (
-            isinstance(fold.learning, Fit)
-            and fold.learning.continues
-            and fold.model == fold.learning.continues.model
-        ):
+        earlier = fold.learning.continues if isinstance(fold.learning, Fit) else None
+        if not (earlier and fold.model == earlier.model):
             variants.setdefault(fold.fitted.key, set()).add(look.model)
-            recipes.add(look.model if isinstance(look.model, frozenset) else fold.model)
+        recipes.add(look.model if isinstance(look.model, frozenset) else fold.model)
     one_model_in_two_forms = len(recipes) - len({look.model for look in found})
     return max(len(recipes) - max(one_model_in_two_forms, 0), *map(len, variants.values()), 0)
 
