@@ -3,6 +3,7 @@
 An audit asks which rows a model saw, and that does not depend on what kind of model it is.
 """
 
+import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from types import ModuleType
@@ -15,7 +16,7 @@ def stand_ins(code: str, on_fit: Callable[[str], None]) -> dict[str, ModuleType]
     """`on_fit` is told the package's name, so that the report can say what did not run."""
     modules = {}
     for package, prefix in _PREFIXES.items():
-        if package in code and not find_spec(package):
+        if package in code and package not in sys.modules and not find_spec(package):
             module = modules[package] = modules[f"{package}.sklearn"] = ModuleType(package)
             vars(module).update(_models(package, prefix, on_fit), __path__=[])
     return modules

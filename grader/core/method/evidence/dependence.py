@@ -35,7 +35,7 @@ What = Literal["values", "rows", "settings", "predictions"]
 class Difference:
     step: Event  # of the first run
     what: What
-    causes: Sequence[Event]  # that saw the changed rows, moved, and flowed into it
+    causes: Sequence[Event]  # earlier steps whose result changed, and flowed into `step`
 
     @property
     def cause(self) -> Event | None:
@@ -56,10 +56,10 @@ class Question:
     held: Mask
     steps: Sequence[Event]
     within: Mask | None = None
-    """For a fold, its rows. Then only values count: the other folds may well choose settings."""
+    """All the rows of the one fold that is in question. A fold may help to choose settings."""
     forced: Collection[Key] = ()
     suspects: Collection[Event] | None = None
-    """If other leaks are known, which would change the steps anyway: the ones to ask about."""
+    """The only causes to blame. Leaks that are already known would change the steps too."""
 
 
 def learners_from(held: Mask, steps: Sequence[Event], by_value: bool = False) -> list[Event]:

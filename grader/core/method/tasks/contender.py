@@ -41,7 +41,7 @@ class Contender:
     def score(self, name: str, key: Any = None) -> Score:
         """The value is this model's mean score, over one evaluation or a loop of them."""
         self._method.attempted(name)
-        report = Report(self._method.audit, name, key, self._metric)
+        report = Report(self._method.inquiry, name, key, self._metric)
         found = report.explanations(self._own(self._method.first.evaluations.every))
         behind = [each.evaluation for each in found if each.is_wanted and not each.slip]
         return self._explained(name, report.label, report.value, behind)
@@ -50,7 +50,7 @@ class Contender:
         """The value is this model's score on all the sealed rows of its dataset."""
         run = self._method.first
         sealed = run.mask(run.partitions[self._table].sealed)
-        line = self._method.audit.line_of(name)
+        line = self._method.inquiry.line_of(name)
         self.score(name).require(lambda each: reporting.not_a_test_score(each, sealed, name), line)
 
     def fold_scores(self, name: str, key: Any = None, *, folds: int, repeats: int = 1) -> Score:
@@ -108,7 +108,7 @@ class Contender:
                 if (table[choice] >= best - _ROUNDING).any():
                     return
         if not run.trace.is_complete:
-            self._method.audit.charge(findings.untraced(name))
+            self._method.inquiry.charge(findings.untraced(name))
         message = say(
             "`{name}` should be the candidate that scores best on held-out training rows. "
             "Compare them all, and let your code pick.",
@@ -123,7 +123,7 @@ class Contender:
 
     @property
     def _matcher(self) -> Matcher:
-        return self._method.audit.matcher(self._method.first, self._metric)
+        return self._method.inquiry.matcher(self._method.first, self._metric)
 
     def _read(self, name: str) -> Any:
         self._method.attempted(name)
@@ -146,12 +146,12 @@ class Contender:
         return label, numbers
 
     def _fail(self, name: str, message: Message) -> NoReturn:
-        self._method.audit.fail(Finding(message, self._method.audit.line_of(name)))
+        self._method.inquiry.fail(Finding(message, self._method.inquiry.line_of(name)))
 
     def _explained(self, name: str, label: str, value: float, behind: list[Evaluation]) -> Score:
         if not behind:
             if not self._method.first.trace.is_complete:
-                self._method.audit.charge(findings.untraced(label))
+                self._method.inquiry.charge(findings.untraced(label))
             message = say(
                 "`{name}` is not the `{metric}` that your program measured for `{model}`. "
                 "Keep the given model, data and metric, and report the result unchanged.",
@@ -160,7 +160,7 @@ class Contender:
                 model=self._name,
             )
             self._fail(name, message)
-        return Score(self._method.audit, label, value, behind)
+        return Score(self._method.inquiry, label, value, behind)
 
     def _own(self, evaluations: Iterable[Evaluation]) -> list[Evaluation]:
         run = self._method.first
@@ -203,7 +203,7 @@ def paired(method: Method, scores: Sequence[Score]) -> None:
                 "The models are scored on different folds, so their scores cannot be compared in "
                 "pairs. Give them all the same folds, with fixed seeds."
             )
-            method.audit.fail(Finding(message, score.evaluations[0].line))
+            method.inquiry.fail(Finding(message, score.evaluations[0].line))
 
 
 def _held(score: Score) -> set[tuple[bytes, ...]]:

@@ -15,7 +15,7 @@ from grader.core.method.evidence.values import agrees, as_number, is_same
 from grader.core.method.picture import lay_out
 from grader.core.method.rules import findings, folds, leaks, peeking, reporting, typed
 from grader.core.method.rules.findings import Finding
-from grader.core.method.tasks.audit import Audit
+from grader.core.method.tasks.inquiry import Inquiry
 from grader.core.method.tasks.report import Report
 from grader.core.method.tasks.score import Problem, Score
 from grader.core.protocol.messages import say
@@ -33,7 +33,7 @@ class Method(Observer):
     """Declare one at the top level of checks.py, with each dataset that the program uses."""
 
     judges_method = True
-    _audit: Audit
+    _inquiry: Inquiry
     tuning: Any  # the lab's Tuning, if it declares one
 
     def __init__(self, *datasets: Data) -> None:
@@ -44,51 +44,57 @@ class Method(Observer):
 
     def instrument(self, grading: Grading) -> Instrument:
         _declared[:] = [self]
-        self._audit = Audit(grading, self.datasets)
-        return self._audit.instrument()
+        self._inquiry = Inquiry(grading, self.datasets)
+        return self._inquiry.instrument()
 
     def finish(self, grading: Grading) -> None:
         _declared.clear()
         grading.picture = lay_out(
-            self.first, self.first.partitions, self.audit.charged, self.audit.notes, grading.listing
+            self.first,
+            self.first.partitions,
+            self.inquiry.charged,
+            self.inquiry.notes,
+            grading.listing,
         )
 
     @property
-    def audit(self) -> Audit:
-        _ = self._audit.grading.first.trace  # tells the engine that this check saw the program
-        return self._audit
+    def inquiry(self) -> Inquiry:
+        _ = self._inquiry.grading.first.trace  # tells the engine that this check saw the program
+        return self._inquiry
+
+    audit = inquiry  # the checks of version 1 labs use this name
 
     @property
     def first(self) -> Observed:
-        return self.audit.first
+        return self.inquiry.first
 
     @property
     def fresh(self) -> Observed:
-        return self.audit.fresh
+        return self.inquiry.fresh
 
     @property
     def swap(self) -> Observed:
-        return self.audit.swap
+        return self.inquiry.swap
 
     def attempted(self, *names: str) -> None:
         """At least one of these holds something."""
         values = map(self.first.get, names)
         if all(value is None or (type(value) in (dict, list) and not value) for value in values):
             raise self.first.run.why_unset(names[0], defined=names[0] in self.first.student)
-        self._attempted_in = self.audit.grading.channel.phase
+        self._attempted_in = self.inquiry.grading.channel.phase
 
     def _require_work(self) -> None:
         """An idle program breaks no rule, and earns nothing by it."""
-        first, audit = self.first, self.audit
-        if self._attempted_in == audit.grading.channel.phase or audit.steps or first.scored:
+        first, inquiry = self.first, self.inquiry
+        if self._attempted_in == inquiry.grading.channel.phase or inquiry.steps or first.scored:
             return
         if not first.trace.is_complete and first.run.trace is not None:
-            audit.charge(findings.unseen())
+            inquiry.charge(findings.unseen())
         if error := first.run.error:
             raise Fail(say("Your program stopped before it fitted a model."), error["line"])
         loops = (each for each in first.trace.statistics if each.name == "loop")
         if not first.trace.is_complete or any(each.rows.is_exactly(first.sealed) for each in loops):
-            audit.charge(findings.unseen())
+            inquiry.charge(findings.unseen())
         raise NotAttempted(say("Your program does not fit a model yet."))
 
     def split_kept(self) -> None:
@@ -102,11 +108,11 @@ class Method(Observer):
                     message = say(
                         "These are not the test rows that you first held out. Split once."
                     )
-                line = partition.line or self.audit.line_of(partition.name or "")
-                self.audit.fail(Finding(message, line))
+                line = partition.line or self.inquiry.line_of(partition.name or "")
+                self.inquiry.fail(Finding(message, line))
         self._require_test_rows()
         if not self.first.trace.is_complete:
-            self.audit.charge(findings.unseen())
+            self.inquiry.charge(findings.unseen())
 
     def _require_test_rows(self) -> None:
         for data, partition in zip(self.datasets, self.first.partitions, strict=True):
@@ -118,54 +124,58 @@ class Method(Observer):
                 message = say(
                     "Your program holds out no test rows. Set some aside before all else."
                 )
-                self.audit.fail(Finding(message, next((s.line for s in self.audit.steps), None)))
+                self.inquiry.fail(
+                    Finding(message, next((s.line for s in self.inquiry.steps), None))
+                )
 
     def no_leak(self, *names: str) -> None:
         """Nothing is learned from the sealed rows, by a model or by these variables."""
-        audit = self.audit
+        inquiry = self.inquiry
         if names:
-            self.attempted(*names) if not audit.steps else None
+            self.attempted(*names) if not inquiry.steps else None
         self._require_work()
         self._require_test_rows()
-        audit.charge(leaks.prepared_from(audit.steps, self.first.sealed) or audit.fitted_on_sealed)
-        audit.charge(audit.prepared_from_sealed or audit.choice or audit.own_label)
+        inquiry.charge(
+            leaks.prepared_from(inquiry.steps, self.first.sealed) or inquiry.fitted_on_sealed
+        )
+        inquiry.charge(inquiry.prepared_from_sealed or inquiry.choice or inquiry.own_label)
         for name in names:
-            audit.charge(audit.chosen_from_sealed(name))
-        audit.charge(audit.doubt)
+            inquiry.charge(inquiry.chosen_from_sealed(name))
+        inquiry.charge(inquiry.doubt)
 
     def one_look(self, *choices: str, models: int = 1, final: str | None = None) -> None:
         """At most this many models see the sealed rows, which have no say in any choice."""
-        audit, first = self.audit, self.first
+        inquiry, first = self.inquiry, self.first
         if choices:
-            self.attempted(*choices) if not audit.steps else None
+            self.attempted(*choices) if not inquiry.steps else None
         self._require_work()
         self._require_test_rows()
-        audit.charge(
-            peeking.too_many(audit.looks(first), first.sealed, models, first.model(final or ""))
+        inquiry.charge(
+            peeking.too_many(inquiry.looks(first), first.sealed, models, first.model(final or ""))
         )
-        for step in audit.steps:
-            audit.charge(leaks.stopped_by(step, first.sealed))
-        audit.charge(peeking.sweep(first, first.sealed) if models == 1 else None)
-        audit.charge(audit.choice)
-        if models == 1 and (name := peeking.best_of_several(first, audit.swap, first.sealed)):
+        for step in inquiry.steps:
+            inquiry.charge(leaks.stopped_by(step, first.sealed))
+        inquiry.charge(peeking.sweep(first, first.sealed) if models == 1 else None)
+        inquiry.charge(inquiry.choice)
+        if models == 1 and (name := peeking.best_of_several(first, inquiry.swap, first.sealed)):
             message = say(
                 "`{name}` takes whichever score comes out best, so the test rows make a choice. "
                 "Decide beforehand which one to report.",
                 name=name,
             )
-            audit.fail(Finding(message, audit.line_of(name)))
+            inquiry.fail(Finding(message, inquiry.line_of(name)))
         for name in choices:
-            if (finding := audit.chosen_from_sealed(name)) and audit.prepared_from_sealed:
-                audit.excuse(finding)
-            audit.charge(finding)
-        audit.charge(audit.doubt)
+            if (finding := inquiry.chosen_from_sealed(name)) and inquiry.prepared_from_sealed:
+                inquiry.excuse(finding)
+            inquiry.charge(finding)
+        inquiry.charge(inquiry.doubt)
 
     def validation_score(
         self, name: str, key: Any = None, *, metric: Metric = accuracy_score
     ) -> Score:
         """It is this metric, from cross-validation or a validation set within the training rows."""
         self.attempted(name)
-        report, first = Report(self.audit, name, key, metric), self.first
+        report, first = Report(self.inquiry, name, key, metric), self.first
 
         score = report.exactly(
             lambda each: reporting.not_a_validation_score(each, first.sealed, report.label)
@@ -179,10 +189,10 @@ class Method(Observer):
         """It is this metric, on all the sealed rows, from a model that was fitted without them."""
         self.attempted(name)
         self._require_test_rows()
-        audit, first = self.audit, self.first
+        inquiry, first = self.inquiry, self.first
         if all(data.split is None for data in self.datasets):
             raise RuntimeError('test_score needs sealed rows. Give the dataset split="starter".')
-        report = Report(audit, name, key, metric)
+        report = Report(inquiry, name, key, metric)
 
         def on_sealed_rows(evaluation: Evaluation) -> Problem:
             sealed = first.sealed & first.extent(first.table_of(evaluation.folds[0].held) or 0)
@@ -195,14 +205,14 @@ class Method(Observer):
             unseen = (
                 None
                 if evaluation.is_known
-                else audit.prepared_from_sealed or audit.choice or audit.doubt
+                else inquiry.prepared_from_sealed or inquiry.choice or inquiry.doubt
             )
-            return audit.own_label or unseen
+            return inquiry.own_label or unseen
 
         score = report.exactly(on_sealed_rows).require(from_a_clean_model)
         report.follows_the_data()
         if report.threshold_moves():
-            audit.fail(Finding(peeking.has_a_say(), report.line))
+            inquiry.fail(Finding(peeking.has_a_say(), report.line))
         return score
 
     def score(
@@ -210,7 +220,7 @@ class Method(Observer):
     ) -> Score:
         """The evaluation behind `name` or `name[key]`. `metric` finds a hand-made score."""
         self.attempted(name)
-        report, first = Report(self.audit, name, key, metric or accuracy_score), self.first
+        report, first = Report(self.inquiry, name, key, metric or accuracy_score), self.first
         among = [
             each
             for each in first.evaluations.every
@@ -218,10 +228,10 @@ class Method(Observer):
         ]
         found = report.explanations(among)
         if not found:
-            self.audit.charge(report.unexplained(is_metric_given=metric is not None))
+            self.inquiry.charge(report.unexplained(is_metric_given=metric is not None))
         score = report.score(found)
         # Where the lab asks for a test score as well, the validation score cannot stand for it.
-        earlier = self.audit.asked_for.setdefault((report.value, *score.evaluations), name)
+        earlier = self.inquiry.asked_for.setdefault((report.value, *score.evaluations), name)
         if (
             earlier != name
             and TEST_NAME.search(name)
@@ -242,68 +252,70 @@ class Method(Observer):
             and hasattr(self.first.get(name), "get_params")
         ):
             message = say("`{name}` should be a fitted model that can predict.", name=name)
-            self.audit.fail(Finding(message, self.audit.line_of(name)))
-        self.audit.charge(reporting.wrong_rows(self.first, name, all_of_them))
+            self.inquiry.fail(Finding(message, self.inquiry.line_of(name)))
+        self.inquiry.charge(reporting.wrong_rows(self.first, name, all_of_them))
         if fit is None or not fit.rows.mask.any():
-            self.audit.charge(findings.untraced(name))
+            self.inquiry.charge(findings.untraced(name))
 
     def not_typed_in(self, name: str) -> None:
         """The variable is not simply set to a literal. It makes no extra run."""
-        if self.audit.is_literal(name):
-            self.audit.fail(findings.typed_in(name, self.audit.line_of(name)))
+        if self.inquiry.is_literal(name):
+            self.inquiry.fail(findings.typed_in(name, self.inquiry.line_of(name)))
 
     def computed(self, name: str, expected: Callable[[Table], Any] | None = None) -> None:
         """The value follows the data. `expected(table)` is what it must be, on either draw."""
-        audit, line = self.audit, self.audit.line_of(name)
+        inquiry, line = self.inquiry, self.inquiry.line_of(name)
         self.attempted(name)
         if expected and not _matches(self.first.get(name), expected(self.first.table())):
-            audit.fail(Finding(say("`{name}` is not what the task asks for.", name=name), line))
+            inquiry.fail(Finding(say("`{name}` is not what the task asks for.", name=name), line))
         self.not_typed_in(name)
         if expected is None:
             value = as_number(self.first.get(name))
-            is_score = value is not None and audit.matcher(self.first, accuracy_score).every(value)
+            is_score = value is not None and inquiry.matcher(self.first, accuracy_score).every(
+                value
+            )
 
             def is_explained(run: Observed) -> bool:
-                return bool(audit.matcher(run, accuracy_score).every(value or 0))
+                return bool(inquiry.matcher(run, accuracy_score).every(value or 0))
 
             verdict = typed.is_typed_in(
-                audit, name, lambda run: run.get(name), is_explained if is_score else None
+                inquiry, name, lambda run: run.get(name), is_explained if is_score else None
             )
             if verdict is None:
                 self.stops_on_fresh_data(name)
-            audit.charge(findings.typed_in(name, line) if verdict else None)
-        elif audit.is_redrawn and not self.stops_on_fresh_data(name):
+            inquiry.charge(findings.typed_in(name, line) if verdict else None)
+        elif inquiry.is_redrawn and not self.stops_on_fresh_data(name):
             is_unmoved = is_same(self.first.get(name), self.fresh.get(name))
             if _matches(expected(self.first.table()), wanted := expected(self.fresh.table())):
-                audit.reject_draw(f"{name} is the same as on the published data")
+                inquiry.reject_draw(f"{name} is the same as on the published data")
             if not _matches(self.fresh.get(name), wanted):
                 blame = findings.typed_in if is_unmoved else findings.wrong_on_fresh_data
-                audit.fail(blame(name, line))
+                inquiry.fail(blame(name, line))
 
     def holds_on_other_data(self, name: str, is_right: Callable[[Observed], Any]) -> None:
         """What a check has found true of `METHOD.first` is also true of the fresh run."""
         if not self.stops_on_fresh_data(name) and not is_right(self.fresh):
-            self.audit.fail(findings.wrong_on_fresh_data(name, self.audit.line_of(name)))
+            self.inquiry.fail(findings.wrong_on_fresh_data(name, self.inquiry.line_of(name)))
 
     def stops_on_fresh_data(self, name: str) -> bool:
         """Whether an `assert` kept the fresh run from setting it. Any other stop fails."""
-        if not self.audit.stopped_on_fresh_data(name):
+        if not self.inquiry.stopped_on_fresh_data(name):
             return False
-        self.audit.charge(self.audit.finding_for_stopping(name, bool(self.first.trace.fits)))
+        self.inquiry.charge(self.inquiry.finding_for_stopping(name, bool(self.first.trace.fits)))
         return True
 
     def never_reads(self, path: str) -> None:
-        if path not in self.audit.grading.files:
+        if path not in self.inquiry.grading.files:
             raise ValueError(f"The lab has no file {path}.")
         if path in self.first.trace.reads:
             message = say("This line opens `{path}`, which is sealed. Leave it unread.", path=path)
-            self.audit.fail(Finding(message, self.first.trace.reads[path]))
+            self.inquiry.fail(Finding(message, self.first.trace.reads[path]))
         if not self.first.trace.is_complete:
-            self.audit.charge(findings.unseen())
+            self.inquiry.charge(findings.unseen())
 
     def show_leak(self, name: str, reported: float, honest: float) -> None:
         """Put the two figures side by side under the picture."""
-        self.audit.compare(name, reported, honest)
+        self.inquiry.compare(name, reported, honest)
 
 
 def _matches(value: Any, expected: Any) -> bool:

@@ -15,7 +15,7 @@ from grader.core.method.evidence.trace import Comparison, Prediction, Validation
 from grader.core.method.evidence.values import as_mapping, mean_of
 from grader.core.method.rules import findings, reporting, typed
 from grader.core.method.rules.findings import Finding, Result
-from grader.core.method.tasks.audit import Audit
+from grader.core.method.tasks.inquiry import Inquiry
 from grader.core.method.tasks.score import Problem, Score
 from grader.core.protocol.messages import say
 
@@ -23,16 +23,16 @@ from grader.core.protocol.messages import say
 class Report:
     """It is in `name`, or in `name[key]`."""
 
-    def __init__(self, audit: Audit, name: str, key: Any, metric: Metric) -> None:
-        self._audit, self._name, self._key, self._metric = audit, name, key, metric
+    def __init__(self, inquiry: Inquiry, name: str, key: Any, metric: Metric) -> None:
+        self._inquiry, self._name, self._key, self._metric = inquiry, name, key, metric
         self.label = name if key is None else f"{name}[{key!r}]"
-        self.line = audit.line_of(name)
-        self._matcher = audit.matcher(audit.first, metric)
-        value = self._read(audit.first)
+        self.line = inquiry.line_of(name)
+        self._matcher = inquiry.matcher(inquiry.first, metric)
+        value = self._read(inquiry.first)
         if value is None:
-            audit.fail(findings.not_a_number(self.label, self.line))
-        if audit.is_literal(name):
-            audit.fail(findings.typed_in(self.label, self.line))
+            inquiry.fail(findings.not_a_number(self.label, self.line))
+        if inquiry.is_literal(name):
+            inquiry.fail(findings.typed_in(self.label, self.line))
         self.value = value
 
     def _read(self, run: Observed) -> float | None:
@@ -44,15 +44,15 @@ class Report:
 
     def score(self, found: Sequence[Explanation]) -> Score:
         behind = list(dict.fromkeys(each.evaluation for each in found))
-        return Score(self._audit, self.label, self.value, behind)
+        return Score(self._inquiry, self.label, self.value, behind)
 
     def exactly(self, rows_problem: Callable[[Evaluation], Problem]) -> Score:
         """It is the wanted metric of an evaluation that has no such problem. It may be rounded."""
-        if not typed.is_from_the_data(self._audit, self._name):
+        if not typed.is_from_the_data(self._inquiry, self._name):
             self.follows_the_data()  # before it is taken for some other score by chance
         found = ([] if self._is_coincidence else self.explanations()) or self._at_a_threshold
         if not found:
-            self._audit.charge(self.unexplained(is_metric_given=True))
+            self._inquiry.charge(self.unexplained(is_metric_given=True))
         slips = {
             each.evaluation: reporting.slip(each, self.label, self._matcher.name, may_round=True)
             for each in sorted(found, key=lambda each: each.is_wanted)
@@ -64,19 +64,19 @@ class Report:
         """Nothing links it to the score that it equals, and on other data it equals none."""
         if self._matcher.sources(self._name) or not self.explanations():
             return False
-        fresh = self._audit.fresh
+        fresh = self._inquiry.fresh
         value = self._read(fresh)
-        matcher = self._audit.matcher(fresh, self._metric)
+        matcher = self._inquiry.matcher(fresh, self._metric)
         return value is not None and value != self.value and not matcher.explain(value, self._name)
 
     @cached_property
     def _at_a_threshold(self) -> list[Explanation]:
         """A score that was read off a curve, or counted in a loop, has no predictions on record."""
-        found = {} if self._was_told else self._thresholds(self._audit.first)
+        found = {} if self._was_told else self._thresholds(self._inquiry.first)
         return [Explanation(each, self._matcher.name, True, "") for each in found]
 
     def _thresholds(self, run: Observed) -> dict[Evaluation, list[tuple[float, float]]]:
-        matcher, value = self._audit.matcher(run, self._metric), self._read(run) or 0
+        matcher, value = self._inquiry.matcher(run, self._metric), self._read(run) or 0
         likely = matcher.linked(matcher.sources(self._name)) or run.evaluations.direct[-3:]
         singles = (each for each in likely if len(each.as_scored) == 1)
         found = {each: matcher.thresholds(value, each.as_scored[0]) for each in singles}
@@ -86,19 +86,19 @@ class Report:
         """Whether such a score needs another threshold once the sealed rows have changed."""
         if self.explanations() and not self._is_coincidence:
             return False
-        audit = self._audit
-        rows = np.flatnonzero(audit.first.sealed)
+        inquiry = self._inquiry
+        rows = np.flatnonzero(inquiry.first.sealed)
         # One run could agree by chance, as a count of rows has few possible values.
-        masks = (audit.first.mask(scattered(rows, seed)) for seed in range(1, 4))
+        masks = (inquiry.first.mask(scattered(rows, seed)) for seed in range(1, 4))
         spans = [(-np.inf, np.inf)]
         for run in (
-            audit.first,
-            audit.swap,
-            *(audit.experiment(Experiment(each, "labels")) for each in masks),
+            inquiry.first,
+            inquiry.swap,
+            *(inquiry.experiment(Experiment(each, "labels")) for each in masks),
         ):
             own = [span for some in self._thresholds(run).values() for span in some]
             if not own:
-                audit.charge(findings.untraced(self.label))
+                inquiry.charge(findings.untraced(self.label))
             spans = [(max(a, c), min(b, d)) for a, b in spans for c, d in own if a <= d and c <= b]
         return not spans
 
@@ -114,22 +114,22 @@ class Report:
 
     def follows_the_data(self) -> None:
         def is_explained(run: Observed) -> bool:
-            return bool(self._audit.matcher(run, self._metric).explain(self.value, self._name))
+            return bool(self._inquiry.matcher(run, self._metric).explain(self.value, self._name))
 
         test = is_explained if self.explanations() else None
-        verdict = typed.is_typed_in(self._audit, self._name, self._read, test)
+        verdict = typed.is_typed_in(self._inquiry, self._name, self._read, test)
         if verdict is not False:
             unclear = findings.untraced(self.label)
-            self._audit.charge(findings.typed_in(self.label, self.line) if verdict else unclear)
+            self._inquiry.charge(findings.typed_in(self.label, self.line) if verdict else unclear)
 
     def unexplained(self, is_metric_given: bool) -> Result:
         """A number that was made from scores which we know is wrong. Any other is beyond us."""
-        if typed.is_typed_in(self._audit, self._name, self._read, None):
+        if typed.is_typed_in(self._inquiry, self._name, self._read, None):
             return findings.typed_in(self.label, self.line)
         linked = self._matcher.linked(self._matcher.sources(self._name))
         is_checkable = any(self._matcher.worked_out(each.as_scored[0]) for each in linked)
         is_known = self._was_told or (is_metric_given and is_checkable)
-        if not (is_known and self._audit.first.trace.is_complete):
+        if not (is_known and self._inquiry.first.trace.is_complete):
             return findings.untraced(self.label)
         message = say(
             "`{name}` is not the `{metric}` of any evaluation in your program. Measure that "

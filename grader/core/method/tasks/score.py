@@ -8,7 +8,7 @@ import numpy as np
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.rules import findings, folds, leaks
 from grader.core.method.rules.findings import Doubt, Finding, Result
-from grader.core.method.tasks.audit import Audit
+from grader.core.method.tasks.inquiry import Inquiry
 from grader.core.protocol.messages import Message, say
 
 Problem = Result | Message
@@ -20,10 +20,10 @@ class Score:
     Where several evaluations gave the same number, one sound one is enough.
     """
 
-    def __init__(self, audit: Audit, name: str, value: float, behind: list[Evaluation]) -> None:
+    def __init__(self, inquiry: Inquiry, name: str, value: float, behind: list[Evaluation]) -> None:
         self.value = value
         self.evaluations = behind
-        self._audit, self._name, self._run = audit, name, audit.first
+        self._inquiry, self._name, self._run = inquiry, name, inquiry.first
 
     def held_out(self) -> Self:
         """It comes from rows that the model was not fitted on."""
@@ -32,8 +32,8 @@ class Score:
             if all(fold.kept and fold.kept.mask.any() for fold in evaluation.folds):
                 return folds.overlap(evaluation, self._name)
             # Nothing shows which rows it was fitted on, so a dependence run has to.
-            if evaluation.is_on_fitted_rows or self._audit.outside_the_folds(evaluation):
-                return self._audit.outside_the_folds(evaluation) or folds.on_fitted_rows()
+            if evaluation.is_on_fitted_rows or self._inquiry.outside_the_folds(evaluation):
+                return self._inquiry.outside_the_folds(evaluation) or folds.on_fitted_rows()
             return None
 
         return self.require(problem)
@@ -65,7 +65,7 @@ class Score:
 
     def preprocessed_inside(self) -> Self:
         """No preprocessing learned from the rows that it was scored on."""
-        return self.require(self._audit.outside_the_folds)
+        return self.require(self._inquiry.outside_the_folds)
 
     def no_duplicates(self) -> Self:
         """No scored row is a copy of a fitted one."""
@@ -109,5 +109,5 @@ class Score:
                 found = Finding(
                     found, line or evaluation.line, None if line else evaluation.folds[0].event
                 )
-            self._audit.charge(found)
+            self._inquiry.charge(found)
         return self

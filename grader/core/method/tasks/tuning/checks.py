@@ -63,77 +63,77 @@ class Tuning:
             verdict = first.run.why_unset(self._task.scores, defined=True)
             if not isinstance(verdict, NotAttempted):  # the program stopped part of the way
                 raise verdict
-        self._method.audit.charge(self._selection.scores_finding)
+        self._method.inquiry.charge(self._selection.scores_finding)
         self._vet_draw()
 
     def check_preprocessing(self) -> None:
         """Preprocessing learns neither from the sealed rows nor from a held-out fold."""
         self._require_work()
         self._charge_leak(self._selection.preprocessing_finding)
-        self._method.audit.charge(self._method.audit.doubt)
+        self._method.inquiry.charge(self._method.inquiry.doubt)
 
     def check_choice(self) -> None:
         """The choice follows from the learner's own scores. Any tied best will do."""
         self._method.attempted(self._task.choice)
-        self._method.audit.charge(self._selection.choice_finding)
+        self._method.inquiry.charge(self._selection.choice_finding)
         if self._selection.look_finding and not self._selection.follows_the_scores:
-            self._method.audit.excuse(self._selection.look_finding)
+            self._method.inquiry.excuse(self._selection.look_finding)
 
     def check_model(self) -> None:
         """The final model is the task's, with the chosen setting, fitted on all training rows."""
         self._method.attempted(self._task.model)
         if reporting.wrong_rows(self._method.first, self._task.model, all_of_them=False):
             self._show_honest_figures()
-        self._method.audit.charge(self._refit.model_finding)
+        self._method.inquiry.charge(self._refit.model_finding)
         if inherited := reporting.wrong_rows(
             self._method.first, self._task.model, all_of_them=True
         ):
-            self._method.audit.excuse(inherited)
+            self._method.inquiry.excuse(inherited)
 
     def check_result(self) -> None:
         """The result is the final model's score on the sealed rows."""
         self._method.attempted(self._task.result)
-        self._method.audit.charge(self._refit.result_finding)
+        self._method.inquiry.charge(self._refit.result_finding)
 
     def check_one_look(self) -> None:
         """One model sees the sealed rows, and they have no say in the choice."""
-        audit, first = self._method.audit, self._method.first
-        if not audit.looks(first):
+        inquiry, first = self._method.inquiry, self._method.first
+        if not inquiry.looks(first):
             self._method.attempted(self._task.result)
         self._require_work()
         self._charge_leak(self._selection.look_finding)
         if charged := peeking.too_many(
-            audit.looks(first), first.sealed, 1, first.model(self._task.model)
+            inquiry.looks(first), first.sealed, 1, first.model(self._task.model)
         ):
-            audit.excuse(charged)
-        audit.charge(audit.doubt)
+            inquiry.excuse(charged)
+        inquiry.charge(inquiry.doubt)
 
     def check_new_rows(self, features: Any) -> None:
         """The final model treats rows that nobody has seen as the reference does."""
         self._method.attempted(self._task.model)
         refit, final = self._refit, self._refit.final(self._method.first)
         if not final.is_traced_model:  # if there is no model at all, nothing earns the credit
-            self._method.audit.charge(refit.model_finding)
+            self._method.inquiry.charge(refit.model_finding)
         # These checks have taken the points for a model that differs from the reference.
         is_charged = refit.model_finding or refit.is_model_excused or final.has_other_setting
         if is_charged or not final.takes_raw_rows:
             return
         if final.is_like_reference(np.asarray(features)) is False:
-            self._method.audit.fail(self._task.other_model(self._task.model, final.line))
+            self._method.inquiry.fail(self._task.other_model(self._task.model, final.line))
 
     @cached_property
     def _selection(self) -> Selection:
-        return Selection(self._method.audit, self._task)
+        return Selection(self._method.inquiry, self._task)
 
     @cached_property
     def _refit(self) -> Refit:
-        return Refit(self._method.audit, self._task, self._selection)
+        return Refit(self._method.inquiry, self._task, self._selection)
 
     def _require_work(self) -> None:
         """An idle program breaks no rule, and earns nothing by it."""
         task, first = self._task, self._method.first
         self._method.attempted(task.scores, task.choice, task.model, task.result)
-        if self._method.audit.steps or not self._selection.scores_finding:
+        if self._method.inquiry.steps or not self._selection.scores_finding:
             return
         if first.get(task.model) is None or self._refit.model_finding:
             raise NotAttempted
@@ -141,7 +141,7 @@ class Tuning:
     def _charge_leak(self, finding: Finding | None) -> None:
         if finding:
             self._show_honest_figures()
-            self._method.audit.fail(finding)
+            self._method.inquiry.fail(finding)
 
     def _honest(self, run: Observed) -> tuple[Any, dict[Any, float], float]:
         """The reference's choice, its cross-validation scores and its test score."""
@@ -167,12 +167,12 @@ class Tuning:
 
     def _vet_draw(self) -> None:
         """A draw suits if no answer to the published data is right, or nearly right, on it."""
-        task, audit = self._task, self._method.audit
-        old, _, old_result = self._honest(audit.first)
-        new, scores, new_result = self._honest(audit.fresh)
+        task, inquiry = self._task, self._method.inquiry
+        old, _, old_result = self._honest(inquiry.first)
+        new, scores, new_result = self._honest(inquiry.fresh)
         if old == new:
-            audit.reject_draw(f"{task.choice} is the same as on the published data")
+            inquiry.reject_draw(f"{task.choice} is the same as on the published data")
         if any(scores[new] - score < self._margin for key, score in scores.items() if key != new):
-            audit.reject_draw(f"{task.choice} rests on a near-tie")
+            inquiry.reject_draw(f"{task.choice} rests on a near-tie")
         if abs(old_result - new_result) < self._margin:
-            audit.reject_draw(f"{task.result} is much the same as on the published data")
+            inquiry.reject_draw(f"{task.result} is much the same as on the published data")

@@ -11,15 +11,15 @@ from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.values import as_mapping, as_number, is_same, mean_of
 from grader.core.method.rules import findings, peeking
 from grader.core.method.rules.findings import Finding, Result
-from grader.core.method.tasks.audit import Audit
+from grader.core.method.tasks.inquiry import Inquiry
 from grader.core.method.tasks.tuning.reference import Specification
 from grader.core.method.tasks.tuning.table import ScoreTable
 from grader.core.protocol.messages import say
 
 
 class Selection:
-    def __init__(self, audit: Audit, task: Specification) -> None:
-        self._audit = audit
+    def __init__(self, inquiry: Inquiry, task: Specification) -> None:
+        self._inquiry = inquiry
         self._task = task
         self._tables: dict[Observed, ScoreTable | Finding] = {}
 
@@ -36,7 +36,7 @@ class Selection:
 
     def _read_scores(self, run: Observed) -> ScoreTable | Finding:
         task = self._task
-        name, line = task.scores, self._audit.line_of(task.scores)
+        name, line = task.scores, self._inquiry.line_of(task.scores)
         table = as_mapping(run.get(name))
         if table is None:
             message = say(
@@ -62,23 +62,23 @@ class Selection:
         return self._new_table(run, reported)
 
     def _new_table(self, run: Observed, reported: dict[Any, float]) -> ScoreTable:
-        matcher = self._audit.matcher(run, self._task.reference.metric)
+        matcher = self._inquiry.matcher(run, self._task.reference.metric)
         return ScoreTable(run, matcher, reported, self._task)
 
     @cached_property
     def scores_finding(self) -> Result:
-        audit, name = self._audit, self._task.scores
-        line, first = audit.line_of(name), self.table(audit.first)
+        inquiry, name = self._inquiry, self._task.scores
+        line, first = inquiry.line_of(name), self.table(inquiry.first)
         if isinstance(first, Finding):
             return first
         if not first.is_right and (finding := first.procedure_finding(line)):
             return finding
-        if audit.stopped_on_fresh_data(name):
-            return self._wrong_scores(first) or audit.finding_for_stopping(name, first.is_heard)
-        fresh = self.table(audit.fresh)
+        if inquiry.stopped_on_fresh_data(name):
+            return self._wrong_scores(first) or inquiry.finding_for_stopping(name, first.is_heard)
+        fresh = self.table(inquiry.fresh)
         if isinstance(fresh, Finding):
             return self._wrong_scores(first) or findings.wrong_on_fresh_data(name, line)
-        if audit.is_redrawn and not fresh.is_right and is_same(first.reported, fresh.reported):
+        if inquiry.is_redrawn and not fresh.is_right and is_same(first.reported, fresh.reported):
             return findings.typed_in(name, line)
         if wrong := self._wrong_scores(first):
             return wrong
@@ -87,10 +87,10 @@ class Selection:
             is_other_model = fresh.is_heard and fresh.is_sound
             blame = self._task.other_model if is_other_model else findings.wrong_on_fresh_data
             return blame(name, line)
-        return None if audit.prepared_from_sealed else audit.chosen_from_sealed(name)
+        return None if inquiry.prepared_from_sealed else inquiry.chosen_from_sealed(name)
 
     def _wrong_scores(self, table: ScoreTable) -> Result:
-        name, line = self._task.scores, self._audit.line_of(self._task.scores)
+        name, line = self._task.scores, self._inquiry.line_of(self._task.scores)
         if table.is_right:
             return None
         if finding := table.procedure_finding(line):
@@ -111,12 +111,12 @@ class Selection:
 
     @cached_property
     def preprocessing_finding(self) -> Finding | None:
-        if self._audit.prepared_from_sealed:
-            return self._audit.prepared_from_sealed
-        table = self.table(self._audit.first)
+        if self._inquiry.prepared_from_sealed:
+            return self._inquiry.prepared_from_sealed
+        table = self.table(self._inquiry.first)
         if isinstance(table, ScoreTable) and table.is_heard and not table.is_right:
             sources = next(iter(table.sources.values()))
-            found = [self._audit.outside_the_folds(each.evaluation) for each in sources]
+            found = [self._inquiry.outside_the_folds(each.evaluation) for each in sources]
             if all(found) and isinstance(found[0], Finding):
                 return found[0]
         return None
@@ -160,41 +160,41 @@ class Selection:
 
     @cached_property
     def choice_finding(self) -> Finding | None:
-        audit, name = self._audit, self._task.choice
-        line = audit.line_of(name)
-        if audit.is_literal(name):
+        inquiry, name = self._inquiry, self._task.choice
+        line = inquiry.line_of(name)
+        if inquiry.is_literal(name):
             return findings.typed_in(name, line)
         if self._is_chosen_by_peeking:
             return None  # charged as a look at the test rows
-        first = self.setting(audit.first)
+        first = self.setting(inquiry.first)
         not_best = say(
             "`{name}` should be the candidate with the highest score in `{scores}`.",
             name=name,
             scores=self._task.scores,
         )
-        if first not in self.best(audit.first):
+        if first not in self.best(inquiry.first):
             return Finding(not_best, line)
-        if audit.stopped_on_fresh_data(name):
-            is_charged = audit.stopped_on_fresh_data(self._task.scores)
-            return None if is_charged else audit.finding_for_stopping(name, is_traced=True)
-        fresh = self.setting(audit.fresh)
-        if fresh in self.best(audit.fresh):
+        if inquiry.stopped_on_fresh_data(name):
+            is_charged = inquiry.stopped_on_fresh_data(self._task.scores)
+            return None if is_charged else inquiry.finding_for_stopping(name, is_traced=True)
+        fresh = self.setting(inquiry.fresh)
+        if fresh in self.best(inquiry.fresh):
             return None
         return findings.typed_in(name, line) if fresh == first else Finding(not_best, line)
 
     @property
     def follows_the_scores(self) -> bool:
-        return self.setting(self._audit.first) in self.best(self._audit.first)
+        return self.setting(self._inquiry.first) in self.best(self._inquiry.first)
 
     @property
     def _is_chosen_by_peeking(self) -> bool:
         if self.look_finding is None:
             return False
-        choice_line = self._audit.line_of(self._task.choice)
-        if syntax.feeds(self._audit.grading.tree, self.look_finding.line, choice_line):
+        choice_line = self._inquiry.line_of(self._task.choice)
+        if syntax.feeds(self._inquiry.grading.tree, self.look_finding.line, choice_line):
             return True
-        runs = self._audit.first, self._audit.fresh
-        return self._audit.moves_with_sealed(self._task.choice) or all(
+        runs = self._inquiry.first, self._inquiry.fresh
+        return self._inquiry.moves_with_sealed(self._task.choice) or all(
             map(self._wins_on_sealed, runs)
         )
 
@@ -205,17 +205,17 @@ class Selection:
 
     @cached_property
     def look_finding(self) -> Finding | None:
-        audit, task = self._audit, self._task
-        for run in (audit.first, audit.fresh):
+        inquiry, task = self._inquiry, self._task
+        for run in (inquiry.first, inquiry.fresh):
             charged = self.charged_looks(run)
-            looks = [look for look in audit.looks(run) if look not in charged]
+            looks = [look for look in inquiry.looks(run) if look not in charged]
             if finding := peeking.too_many(looks, run.sealed, 1, run.model(task.model)):
                 return finding
         # A leak, or scores that depend on the sealed rows, would move the choice as well.
-        if audit.prepared_from_sealed or audit.moves_with_sealed(task.scores):
+        if inquiry.prepared_from_sealed or inquiry.moves_with_sealed(task.scores):
             return None
         # The same setting may happen to win on the swapped rows too.
-        runs = audit.first, audit.fresh, audit.swap
+        runs = inquiry.first, inquiry.fresh, inquiry.swap
         if not self.follows_the_scores and all(map(self._wins_on_sealed, runs)):
             message = say(
                 "`{name}` is whichever candidate does best on the test rows. Choose it from "
@@ -223,16 +223,16 @@ class Selection:
                 name=task.choice,
                 scores=task.scores,
             )
-            return Finding(message, audit.line_of(task.choice))
-        chosen = audit.chosen_from_sealed(task.choice) or audit.chosen_from_sealed(task.model)
-        return chosen or peeking.sweep(audit.first, audit.first.sealed) or audit.choice
+            return Finding(message, inquiry.line_of(task.choice))
+        chosen = inquiry.chosen_from_sealed(task.choice) or inquiry.chosen_from_sealed(task.model)
+        return chosen or peeking.sweep(inquiry.first, inquiry.first.sealed) or inquiry.choice
 
     def charged_looks(self, run: Observed) -> list[peeking.Look]:
         """Cross-validation on the wrong rows is charged with the scores that it gave."""
         lines = {source.line for source in self.sources(run)} if self.scores_finding else set()
         return [
             look
-            for look in self._audit.looks(run)
+            for look in self._inquiry.looks(run)
             if look.evaluation.has_several_folds and look.evaluation.line in lines
             if any(fold.kept and fold.kept.holds(run.sealed) for fold in look.evaluation.folds)
         ]

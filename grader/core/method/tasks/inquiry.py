@@ -22,7 +22,7 @@ from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Fail, Undecided
 
 
-class Audit(Runs):
+class Inquiry(Runs):
     def __init__(self, grading: Grading, datasets: Sequence[Data]) -> None:
         super().__init__(grading, datasets)
         self.charged: list[Finding] = []
