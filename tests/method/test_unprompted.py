@@ -84,3 +84,20 @@ def test_a_line_that_fails_is_named_and_the_rest_is_audited(audit):
 def test_a_program_that_scores_no_model_has_no_evaluation(audit):
     report = audit("print(StandardScaler().fit_transform(X).mean())")
     assert (report["audit"]["evaluations"], found(report)) == (0, [])
+
+
+def test_a_script_goes_on_inside_main_and_without_xgboost(audit):
+    code = """\
+from xgboost import XGBClassifier
+def main():
+    import no_such_package
+    A, B, a, b = train_test_split(X, y, random_state=0)
+    for model in (GaussianNB(), XGBClassifier(max_depth=2), XGBClassifier(max_depth=3)):
+        print(model.fit(A, a).score(B, b))  # test_reuse
+main()
+"""
+    report = audit(code)
+    assert found(report) == labelled(code)
+    first, second = (each["error"] for each in report["audit"]["not_run"])
+    assert "no_such_package" in first
+    assert "a decision tree ran in its place" in second

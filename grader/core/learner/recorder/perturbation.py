@@ -161,3 +161,11 @@ def exaggerated(data: Any) -> Any:
         return new + (new // 4 if column.dtype.kind == "i" else new / 4)
 
     return _by_column(data, new_cells)
+
+
+def inverted(figures: Any) -> Any:
+    """The largest become the smallest, so that a ranking by them turns round."""
+    kind = content.container(figures)
+    types = figures.dtypes if kind == "frame" else [getattr(figures, "dtype", None)]
+    is_real = isinstance(figures, float) or all(getattr(each, "kind", "") == "f" for each in types)
+    return 1 / (1 + abs(figures)) if is_real else figures

@@ -83,6 +83,7 @@ class Recorder:
         self._sites = tapper.sites
         self._changed: Any = config.get("changed")
         self._exaggerated = set(config.get("exaggerated", ()))
+        self._inverts: bool = config.get("inverts", False)
         self._log, self._lineages = Log(), Lineages()
         self._pending = self._log.pending
         self._entries: dict[int, tuple[int, int]] = {}  # by block: progress then, and entries since
@@ -92,7 +93,9 @@ class Recorder:
         self._sources = sources = Sources(config, lineages, config.get("perturbed"))
         summaries, comparisons = Summaries(log), Comparisons(log, lineages, config["discovers"])
         self._follower = Follower(log, lineages, sources, summaries, comparisons)
-        inputs = Inputs(log, lineages, sources, summaries, self._changed)
+        inputs = Inputs(
+            log, lineages, sources, summaries, content.NO_ROWS if self._inverts else self._changed
+        )
         self._calls = calls = Calls(config, log, lineages, inputs, memo)
         self._repairs = Repairs(config)
         self._altered = self._exaggerated | self._repairs.sites
@@ -140,6 +143,8 @@ class Recorder:
             return self._repairs.operand(site, value, lineage)
         if site not in self._exaggerated:
             self._lineages.set(value, replace(lineage, earlier=copy.copy(value)))
+        elif self._inverts and facts.name != "mode":
+            pass
         elif np.isin(lineage.rows, self._changed).any():
             value = perturbation.exaggerated(value)
             self._lineages.set(value, lineage)
@@ -158,8 +163,8 @@ class Recorder:
         if self._calls.scope is None and len(operands) == site.operands and self._log.is_complete:
             operands.reverse()
             try:
-                if number in self._exaggerated and self._mixes_groups(operands[0]):
-                    result = perturbation.exaggerated(result)
+                if number in self._exaggerated:
+                    result = self._altered_result(operands, result)
                 self._follower.follow(site, operands, result)
                 if number in self._exaggerated and type(result) is Counter:
                     self._exaggerate_counts(result)
@@ -168,6 +173,14 @@ class Recorder:
             except Exception as error:
                 self._log.miss(error)
         return result
+
+    def _altered_result(self, operands: list[Any], result: Any) -> Any:
+        if loops.is_grouped(operands[0]):
+            alter = perturbation.inverted if self._inverts else perturbation.exaggerated
+            return alter(result) if self._mixes_groups(operands[0]) else result
+        lineages = filter(None, map(self._lineages.get, operands))
+        has_changed_rows = any(np.isin(each.rows, self._changed).any() for each in lineages)
+        return perturbation.inverted(result) if self._inverts and has_changed_rows else result
 
     def _exaggerate_counts(self, counts: Counter[Any]) -> None:
         """The commonest become the rarest, if changed rows were counted."""

@@ -8,8 +8,8 @@ def _words(text: str) -> frozenset[str]:
 MOVABLE_STATISTICS = _words("""
     mean median mode std var sem min max amin amax ptp quantile percentile average describe
     nanmean nanmedian nanstd nanvar nanmin nanmax nanquantile nanpercentile fmean stdev pstdev
-    corr corrwith corrcoef cov pearsonr spearmanr skew kurt kurtosis iqr value_counts agg aggregate
-    f_classif f_regression chi2 mutual_info_classif mutual_info_regression
+    corr autocorr corrwith corrcoef cov pearsonr spearmanr skew kurt kurtosis iqr value_counts agg
+    aggregate f_classif f_regression chi2 mutual_info_classif mutual_info_regression
 """)
 """Each learns from every row that it is given, so the dependence run may change them all."""
 

@@ -73,18 +73,27 @@ def learners_from(held: Mask, steps: Sequence[Event], by_value: bool = False) ->
         is_score = is_scoring(event) and not isinstance(event, Prediction)
         return by_value and event not in steps and (is_choice or is_score)
 
-    def inflow(step: Event) -> tuple[Event, ...]:
-        if by_value and isinstance(step, Learning):
-            return (step.input.marks | step.input.label_marks | step.borrowed).events
-        return step.sources
-
+    inflow = [
+        source
+        for step in steps
+        for source in (
+            _values_in(step) if by_value and isinstance(step, Learning) else step.sources
+        )
+    ]
     found = (
         event
-        for event in ancestry([source for step in steps for source in inflow(step)], stop)
+        for event in ancestry(inflow, stop)
         if isinstance(event, Statistic | Fit) and event not in steps and event.rows.holds(held)
         if not isinstance(event, Fit) or event.learns or event.predicts or event.has_own_code
     )
     return sorted(found, key=lambda event: event.number)
+
+
+def _values_in(step: Event) -> tuple[Event, ...]:
+    """What flowed into it, other than through a model's settings."""
+    if isinstance(step, Learning):
+        return (step.input.marks | step.input.label_marks | step.borrowed).events
+    return step.input.marks.events if isinstance(step, Prediction) else step.sources
 
 
 def is_movable(event: Event) -> bool:
@@ -101,7 +110,8 @@ def _can_be_exaggerated(event: Statistic) -> bool:
 
 def unmarked_learners(runs: Runs, held: Mask, steps: Sequence[Event]) -> list[Event]:
     """Statistics that may reach these steps with no mark: as a whole number, or a column's name."""
-    marked, last = set(ancestry(steps)), max((step.number for step in steps), default=0)
+    marked = set(ancestry(source for step in steps for source in _values_in(step)))
+    last = max((step.number for step in steps), default=0)
     lines = {line for step in steps for line in step.key[1]}
     return [
         each
@@ -127,10 +137,35 @@ def investigate(runs: Runs, question: Question) -> Dependence:
         plan = Experiment(changed, extent, sites if extent == "all" else (), question.forced, last)
         run = runs.experiment(plan)
         if run.trace.is_complete and not _splits_otherwise(run, question.steps, changed):
-            found = _Comparer(runs, question, plan, run, suspects).compare()
-            if found.is_clear:
-                return found
+            comparer = _Comparer(runs, question, plan, run, suspects)
+            if (found := comparer.compare()).is_clear:
+                hidden = not found.difference and _by_figures(runs, question, plan, comparer.moved)
+                return replace(found, difference=hidden) if hidden else found
     return Dependence(None, False, run)
+
+
+def _by_figures(
+    runs: Runs, question: Question, plan: Experiment, moved: list[Event]
+) -> Difference | None:
+    """A figure that moved may have left a ranking as it was, or filled no witness's gaps.
+
+    So now only the figures change, the largest to the smallest, and every row is a witness.
+    """
+    half = np.count_nonzero(plan.changed) / 2
+    figures = [
+        each
+        for each in moved
+        if isinstance(each, Statistic) and each.site in plan.exaggerated
+        if np.count_nonzero(each.rows.mask & plan.changed) > half
+    ]
+    if not figures:
+        return None
+    plan = replace(plan, extent=None, exaggerated={each.site for each in figures}, inverts=True)
+    run = runs.experiment(plan)
+    if not run.trace.is_complete:
+        return None
+    found = _Comparer(runs, question, plan, run, [*figures]).compare().difference
+    return found if found and found.causes else None
 
 
 def _splits_otherwise(run: Observed, steps: Sequence[Event], changed: Mask) -> bool:
@@ -144,7 +179,12 @@ class _Comparer:
     ) -> None:
         self._runs, self._question, self._plan, self._run = runs, question, plan, run
         self._suspects, self._is_fold = suspects, question.within is not None
-        self._same = ~plan.changed if question.within is None else question.within & ~plan.changed
+        same = np.ones_like(plan.changed) if plan.inverts else ~plan.changed
+        self._same = same if question.within is None else question.within & same
+
+    @property
+    def moved(self) -> list[Event]:
+        return list(filter(self._has_moved, self._suspects))
 
     def compare(self) -> Dependence:
         is_clear, only_values = True, self._is_fold

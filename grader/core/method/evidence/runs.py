@@ -34,6 +34,7 @@ class Experiment:
     exaggerated: Collection[int] = ()  # sites whose statistic is to be given wholly changed rows
     forced: Collection[Key] = ()  # steps that give the first run's result, whatever their input
     last: Key | None = None  # the step at which to stop
+    inverts: bool = False  # the result at each exaggerated site, in place of changing its rows
 
 
 class Runs:
@@ -103,11 +104,18 @@ class Runs:
         return first.mask(*parts)
 
     def experiment(self, plan: Experiment) -> Observed:
-        key = plan.changed.tobytes(), plan.extent, frozenset(plan.exaggerated), plan.last
+        key = (
+            plan.changed.tobytes(),
+            plan.extent,
+            frozenset(plan.exaggerated),
+            plan.last,
+            plan.inverts,
+        )
         if key not in self._experiments:
             changed = np.flatnonzero(plan.changed).astype(np.int32)
             config = self._config(replays=True, memo="recall", changed=changed, last=plan.last)
             config |= {"exaggerated": list(plan.exaggerated), "forced": list(plan.forced)}
+            config["inverts"] = plan.inverts
             if plan.extent and not self._datasets:
                 config |= {"perturbed": changed, "gently": plan.extent == "measurements"}
             tables = [self._changed(number, plan) for number in range(len(self._originals))]

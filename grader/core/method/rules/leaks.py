@@ -64,6 +64,14 @@ def steps_that_count(run: Observed, sealed: Mask) -> list[Event]:
         if isinstance(fold.event, Comparison)
         if fold.learning in models or (fold.learning is None and is_hand_made_model(fold.event))
     ]
+    # Predictions that were put through a figure of the sealed rows, even if it changed none.
+    comparisons += [
+        each
+        for fold in folds
+        for each in fold.comparisons
+        if fold.learning in models
+        if any(is_movable(source) and source.rows.holds(sealed) for source in each.sources)
+    ]
     on_sealed = {each for each in (*predictions, *comparisons) if each.rows.holds(sealed)}
     return sorted({*models, *on_sealed}, key=lambda event: event.number)
 
