@@ -63,7 +63,10 @@ def install_system_packages() -> None:
 def test(args: Sequence[str]) -> None:
     install_system_packages()
     os.environ["FOLDLAB_RUNTIME_SOURCE"] = "index"
-    run(BIN / "pytest", *(args or ["-q", "-n", "auto", "--dist", "loadfile"]))
+    run(
+        BIN / "pytest",
+        *(args or ["-q", "-n", "auto", "--dist", "loadfile", "--no-loadscope-reorder"]),
+    )
 
 
 def lint() -> None:

@@ -93,7 +93,7 @@ def test_a_mistake_fails_the_checks_that_it_names(sandbox, slug, name):
 
 
 # A plain start is slow, and these labs load no package that the others do not.
-SAME_PACKAGES = ("messy-table", "text-tickets")
+SAME_PACKAGES = ("messy-table", "text-tickets", "champion", "leak-hunt")
 
 
 @pytest.mark.parametrize("slug", [slug for slug in SLUGS if THOROUGH or slug not in SAME_PACKAGES])

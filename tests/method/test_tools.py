@@ -103,8 +103,8 @@ UNSOUND = """
 every = visits[numbers], visits.ill
 grouped = cross_val_score(GaussianNB(), *every, cv=4).mean()  # groups unsealed leak look
 forward = cross_val_score(model(), past, past.ill, cv=KFold(2, shuffle=True))  # time
-X_fit, X_new, y_fit, y_new = train_test_split(copies[numbers].values, copies.ill)
-scores = {"unique": GaussianNB().fit(X_fit, y_fit).score(X_new, y_new)}  # copies
+X_fit, X_new, y_fit, y_new = train_test_split(copies[numbers].values, copies.ill)  # copies
+scores = {"unique": GaussianNB().fit(X_fit, y_fit).score(X_new, y_new)}
 prepare = model()[0].fit(past)  # inside
 fitted = GaussianNB().fit(prepare.transform(early), early.ill)
 brier = np.mean((fitted.predict_proba(prepare.transform(late))[:, 1] - late.ill) ** 2)

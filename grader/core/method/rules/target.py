@@ -30,6 +30,9 @@ _SHARE_THAT_A_LAG_MOVES = 0.6
 
 def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     first = runs.first
+    # In a lab with several datasets, those with no test rows are judged by their scores alone.
+    tested = {number for number, each in enumerate(first.partitions) if len(each.sealed)}
+    steps = [step for step in steps if not tested or first.table_of(step.rows) in (*tested, None)]
     suspects = [step for step in steps if _may_carry_label(step)]
     if not suspects:
         return None
