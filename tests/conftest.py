@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.quick"]
+pytest_plugins = ["tests.quick", "tests.thorough"]
 
 ROOT = Path(__file__).parent.parent
 os.environ["FOLDLAB_RUNTIME_SOURCE"] = "index"

@@ -1,6 +1,5 @@
 """What holds for every lab in labs/. tests/browser/test_course.py solves them in Chromium."""
 
-import os
 import runpy
 
 import pytest
@@ -9,8 +8,7 @@ from grader.course.load import load_course, load_lab
 from grader.course.model import Example
 from grader.runtime.sandbox import Sandbox
 from tests.labs.lessons import LABS, SLUGS, lesson_of, lost
-
-THOROUGH = os.environ.get("FOLDLAB_THOROUGH") == "1"
+from tests.thorough import THOROUGH
 
 
 def answers_in(folder):
@@ -92,11 +90,7 @@ def test_a_mistake_fails_the_checks_that_it_names(sandbox, slug, name):
         assert results[check]["message"] not in ("", "The result is not what this check expects.")
 
 
-# A plain start is slow, and these labs load no package that the others do not.
-SAME_PACKAGES = ("messy-table", "text-tickets", "champion", "leak-hunt")
-
-
-@pytest.mark.parametrize("slug", [slug for slug in SLUGS if THOROUGH or slug not in SAME_PACKAGES])
+@pytest.mark.parametrize("slug", SLUGS)
 def test_a_plain_start_gives_the_same_report_as_the_snapshot(sandbox, slug):
     """FOLDLAB_THOROUGH=1 adds every lab and mistake, each at the cost of another plain start."""
     lesson = lesson_of(sandbox, slug)

@@ -1,0 +1,29 @@
+"""Leaves the slowest tests to FOLDLAB_THOROUGH=1, so that a run on two cores stays short.
+
+Each repeats, on more labs or in a slower setting, a path that a default test takes.
+"""
+
+import os
+import re
+
+THOROUGH = os.environ.get("FOLDLAB_THOROUGH") == "1"
+
+SLOWEST = (
+    r"browser/test_course\.py",
+    r"course/test_verify\.py::test_a_new_course_has_nothing_to_report",
+    r"labs/test_course\.py::test_a_plain_start.*\[(?!knn-cv)",
+    r"labs/test_course\.py::.*\[champion-",
+    r"method/test_rewrites\.py",
+    r"server/test_dask\.py::test_(a_wrong_address|the_server_takes_hand_ins)",
+    r"server/test_durability\.py::test_after_kill_9.*postgresql",
+)
+
+
+def pytest_collection_modifyitems(config, items):
+    left_out = [] if THOROUGH else [each for each in items if _is_slow(each)]
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = [each for each in items if each not in left_out]
+
+
+def _is_slow(item):
+    return any(re.match(f"tests/{pattern}", item.nodeid) for pattern in SLOWEST)
