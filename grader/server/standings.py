@@ -180,9 +180,11 @@ def _displaced_work(
     parts = {key: PARTS.validate_python(own) for key, own in session.execute(stored) if own}
     found = {}
     for attempt in rivalled:
-        numbered = list(enumerate(reversed(attempts[attempt.id]), 1))
-        others = [(f"Attempt {number}", parts.get(row.id, {})) for number, row in numbered[::-1]]
-        found[attempt.account_id] = displaced_flags(parts.get(attempt.id, {}), others)
+        rows = attempts[attempt.id]
+        named = {f"Attempt {len(rows) - place}": row for place, row in enumerate(rows)}
+        others = [(name, parts.get(row.id, {})) for name, row in named.items()]
+        better = [name for name, row in named.items() if (row.score or 0) > (attempt.score or 0)]
+        found[attempt.account_id] = displaced_flags(parts.get(attempt.id, {}), others, better)
     return found
 
 

@@ -78,10 +78,10 @@ def notebook(*cells, **foldlab):
     return json.dumps({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
 
 
-def edited(program, text, *, code, answer, **more):
+def edited(program, text, *, code, answer, run="r", at=0, **more):
     """As the page hands it in, after so many edits to the program and to the answer."""
     edits = {
-        part: [{"run": "r", "count": count, "after": {}, "hash": str(count)}]
+        part: [{"run": run, "count": count, "after": {}, "hash": f"{run}{count}", "at": at}]
         for part, count in {"code": code, "answers/when": answer}.items()
     }
     return notebook(program, answer_cell("when", text), lab="averages", edits=edits, **more)

@@ -19,7 +19,15 @@ from grader.marking.policy.lab_fit import is_attempt
 from grader.marking.policy.pick_file import read_file
 from grader.marking.policy.results import make_result
 from grader.marking.reports.file_names import file_stems
-from tests.marking.samples import RIGHT, answer_cell, edited, notebook, submission, write_files
+from tests.marking.samples import (
+    RIGHT,
+    answer_cell,
+    edited,
+    notebook,
+    submission,
+    write_files,
+    zipped,
+)
 
 ON_TIME = "Mar 4, 2031 905 PM"
 
@@ -64,11 +72,81 @@ def test_doubts_hold_the_grade_until_a_linked_marks_sheet_settles_them(grade, tm
     assert "which is not there" in grade(*arguments, status=1)[1]
 
 
-def test_gradescope_gives_another_labs_file_no_score(scheme):
-    picked = read_file("a.ipynb", notebook("total = 6", lab="sums").encode(), scheme)
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(notebook("total = 6", lab="sums"), "another lab, sums"), ("", "empty"), ("%PDF", "a PDF")],
+)
+def test_gradescope_gives_a_file_that_cannot_be_graded_no_score(scheme, content, cause):
+    picked = read_file("a.ipynb", content.encode(), scheme)
     result = with_grade(scheme, make_result(scheme, submission("s1"), picked, None), [], Terms())
     shown = for_gradescope(scheme, result)
-    assert "score" not in shown and "another lab, sums" in shown["output"]
+    assert "score" not in shown and cause in shown["output"]
+
+
+OTHER = f"{RIGHT}x = 1"
+FIRST, SECOND = edited(OTHER, "", code=1, answer=1), edited(RIGHT, "", code=2, answer=1)
+IN_JUPYTER = edited(f"{RIGHT}x = 2", "", code=1, answer=1, checksum=0)
+MOODLE = "Al_1_assignsubmission_file/"
+
+
+@pytest.mark.parametrize(
+    ("files", "counts"),
+    [
+        ({"al_1_10_a.py": OTHER, "al_1_11_a-1.py": RIGHT}, "a-1.py"),
+        ({"al_1_10_a.py": OTHER, "al_1_11_a (1).py": RIGHT}, "a (1).py"),
+        ({"al_1_10_a.ipynb": SECOND, "al_1_11_a-1.ipynb": FIRST}, "a.ipynb"),
+        ({"al_1_10_final.py": RIGHT, "al_1_11_draft.py": OTHER}, None),
+        ({"al_1_10_a.zip": zipped({"a.py": RIGHT, "b.py": OTHER})}, None),
+        ({"al.py": OTHER, "al (1).py": RIGHT}, "al (1).py"),
+        ({"al.py": OTHER, "al.ipynb": notebook(RIGHT)}, None),
+        ({f"{MOODLE}a.py": OTHER, f"{MOODLE}a (1).py": RIGHT}, None),
+        ({f"{MOODLE}a.ipynb": FIRST, f"{MOODLE}b.ipynb": SECOND}, "b.ipynb"),
+        ({f"{MOODLE}a.ipynb": IN_JUPYTER, f"{MOODLE}a (1).ipynb": FIRST}, "a.ipynb"),
+        ({f"{MOODLE}a.ipynb": IN_JUPYTER, f"{MOODLE}a (1).ipynb": SECOND}, None),
+        ({f"{MOODLE}{n}.ipynb": notebook(RIGHT, answer_cell("when", n)) for n in "ab"}, None),
+        (
+            {
+                f"{MOODLE}a.ipynb": notebook(f"%matplotlib inline\n{RIGHT}"),
+                f"{MOODLE}a.py": f"get_ipython().run_line_magic('matplotlib', 'inline')\n{RIGHT}",
+            },
+            "a.ipynb",
+        ),
+    ],
+)
+def test_of_several_files_a_newer_one_counts_and_a_guess_is_held(scheme, tmp_path, files, counts):
+    result = judged(scheme, tmp_path, files)
+    if counts:
+        assert result["file"].endswith(counts) and not result["attention"]
+        assert result["grade"]["points"] == 6
+    else:
+        assert "Several files" in result["attention"][0]["text"]
+        assert result["attention"][0]["kind"] == "other_attempt"
+        shown = for_gradescope(scheme, result)
+        assert result["grade"]["points"] is None and not shown.keys() & {"score", "tests"}
+        assert "only the one that you mean" in shown["output"]
+
+
+@pytest.mark.parametrize(("changed_at", "points"), [(1, None), (3, 6)])
+def test_a_later_attempt_with_a_rival_program_is_held_if_that_is_older(
+    scheme, tmp_path, changed_at, points
+):
+    name = "Lab_al_attempt_2031-03-04-10-00-0{}_a.ipynb".format
+    files = {
+        name(1): edited(RIGHT, "", code=1, answer=1, run="home", at=2),
+        name(2): edited(OTHER, "", code=1, answer=1, run="away", at=changed_at),
+    }
+    assert judged(scheme, tmp_path, files)["grade"]["points"] == points
+
+
+def judged(scheme, folder, files):
+    """One student's grade, if their program passes every check and no answer needs a mark."""
+    report = {"status": "graded", "score": 6, "detail": "", "error": None, "review": []}
+    report["checks"] = [check.result("passed") for check in scheme.plan]
+    with Tree() as tree:
+        classmate = {"zoe_2_12_a.py": RIGHT}
+        [found, _] = find_submissions([write_files(folder / "in", files | classmate)], tree)
+        result = make_result(scheme, *pick_attempt(found, scheme), report)
+    return with_grade(scheme, {**result, "written": []}, [], Terms())
 
 
 def test_a_program_in_another_encoding_is_never_a_zero(scheme, tmp_path):

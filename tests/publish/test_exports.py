@@ -97,7 +97,7 @@ def test_a_grader_error_gives_no_score(root):
 
 def test_an_unreadable_file_says_why(root):
     _, results = hand_in(root, {"sums.ipynb": "%PDF"})
-    assert results["score"] == 0
+    assert not results.keys() & {"score", "tests"}
     assert "is a PDF" in results["output"]
 
 

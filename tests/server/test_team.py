@@ -353,6 +353,19 @@ def test_a_newer_answer_beside_an_older_program_holds_the_grade(room):
     assert points(staff, learner) == [7]
 
 
+@pytest.mark.parametrize(
+    ("changed_at", "found", "grade"),
+    [(1, {}, None), (3, {"test_median": ("failed", "Sort first.")}, None), (3, {}, 6)],
+    ids=["older", "scores less", "newer and as good"],
+)
+def test_a_rival_program_displaces_no_newer_or_better_one_unseen(room, changed_at, found, grade):
+    staff, learner = room.staff(), room.learner()
+    room.hand_in(learner, content=edited(RIGHT, "", code=1, answer=1, run="home", at=2))
+    offline = {"code": 1, "answer": 1, "run": "away", "at": changed_at}
+    room.hand_in(learner, content=edited(f"{RIGHT}x = 1", "", **offline), **found)
+    assert points(staff, learner) == [grade]
+
+
 def test_a_page_left_open_undoes_no_other_instructors_settings(room):
     staff, learner = room.staff(), room.learner()
     student = f"/students/{learner.id}"

@@ -15,6 +15,7 @@ class Edit:
     count: int
     after: dict[str, int]
     hash: str
+    at: float = 0  # by a device's clock, which may be wrong
 
 
 _RECORD = TypeAdapter(dict[str, tuple[Edit]])

@@ -28,6 +28,8 @@ _BLACKBOARD = re.compile(
 _BLACKBOARD_NAME = re.compile(
     r"^(?:Name|Naam|Navn|Namn|Nom|Nome|Nombre|Ad) ?: *(.+?) *\(([^()]+)\)\s*$", re.MULTILINE
 )
+# Canvas numbers a name that it has already, and the student's browser may have done so before.
+_CANVAS_COPY = re.compile(r"([ _]?\(\d{1,4}\))?(-\d{1,4})?(?=\.\w+$)")
 _BRIGHTSPACE = re.compile(
     r"(?P<id>\d+)-(?P<folder>\d+) - (?P<name>.+?) - (?P<time>(?:(?! - ).)*\d{4}.*?)(?: - .*)?"
 )
@@ -44,6 +46,7 @@ class Attribution:
     time: datetime | None = None
     late: bool = False
     rank: int = 0  # within an attempt, a later upload ranks higher
+    sent_as: str = ""  # the same for ranked uploads of which the later replaces the earlier
     earlier_attempts: int = 0  # those that the download leaves out
 
 
@@ -91,10 +94,11 @@ def _canvas(nodes: Sequence[Node], helpers: Collection[str]) -> Iterator[Attribu
     is_unlike = len(dict(uploads)) < len(uploads) or len(people) == 1 < len(programs)
     if is_unlike and not any(named.late for _, named in found):
         return
-    for node, (name, late, user, file, _) in found:
+    for node, (name, late, user, file, original) in found:
         person = Person(f"{name}_{user}" if name else user, name, "canvas", user)
         # Two downloads can hold an attempt that was on time, and a late one.
-        yield Attribution(node, ("canvas", name, user), person, "late" * late, late=late, rank=file)
+        upload = Attribution(node, ("canvas", name, user), person, "late" * late, late=late)
+        yield replace(upload, rank=file, sent_as=_CANVAS_COPY.sub("", original).casefold())
 
 
 def _moodle(nodes: Sequence[Node]) -> Iterator[Attribution]:

@@ -59,7 +59,7 @@ def _attribute_programs(nodes: Sequence[Node], lab: str) -> Iterator[Attribution
             key = ("path", first.path, str(id(first)))
             safari = re.search(rf"{re.escape(lab)}-(\d)$", stem(node))
             rank = 1 + (int(safari[1]) if safari else copy_number(node))
-            found = Attribution(node, key, _named(student), rank=rank)
+            found = Attribution(node, key, _named(student), rank=rank, sent_as=_kind(node))
             if isinstance(node, File):
                 owners[student] = found
             yield found

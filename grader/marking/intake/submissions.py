@@ -33,6 +33,16 @@ class Submission:
     other_attempts: tuple["Submission", ...] = ()  # the latest first
     doubts: tuple[str, ...] = ()  # for a human to settle
     unread_time: str = ""  # as it was written, if it could not be understood
+    uploads: tuple[Attribution, ...] = ()  # if there are several
+
+    def replaces(self, later: str, earlier: str) -> bool:
+        """By their paths, whether one file is from a later upload of the same name.
+
+        Files with different names may have been sent together, in any order.
+        """
+        own = {file.path: each for each in self.uploads for file in files_of(each.node)}
+        new, old = own.get(later), own.get(earlier)
+        return bool(new and old and new.sent_as == old.sent_as != "" and new.rank > old.rank)
 
 
 def find_submissions(
@@ -165,6 +175,7 @@ def _latest(attributions: list[Attribution]) -> Submission:
         count = max(len(by_attempt), last.earlier_attempts + 1)
         found = Submission(last.person, last.node.path, tuple(files), last.time, last.late, count)
         unread = last.person.platform in ("blackboard", "brightspace") and not last.time
+        found = replace(found, uploads=tuple(uploads)) if uploads[1:] else found
         attempts.append(replace(found, unread_time=last.attempt if unread else ""))
     latest, *earlier = attempts
     return replace(latest, other_attempts=tuple(earlier))

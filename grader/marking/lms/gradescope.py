@@ -20,11 +20,10 @@ from grader.files import write_whole
 from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import Submission
 from grader.marking.intake.tree import Tree, files_of
-from grader.marking.intake.work import NOT_UTF8
 from grader.marking.policy.deadlines import Terms
 from grader.marking.policy.grades import Graded, with_grade
 from grader.marking.policy.learner_view import HELD, learner_view
-from grader.marking.policy.pick_file import ANOTHER_LABS, pick_file
+from grader.marking.policy.pick_file import pick_file
 from grader.marking.policy.results import findings_of, make_result
 from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
 from grader.marking.running.jobs import Sandboxes
@@ -44,6 +43,10 @@ _NOT_GRADED = {
     **_SETTINGS,
     "output": "This could not be graded. The fault is in the grader, not in your work.",
 }
+_SEVERAL_FILES = (
+    "Several of your files could be the answer, so there is no score yet. "
+    "Hand in again with only the one that you mean, or else a person will look."
+)
 
 
 def fits_default_memory(scheme: Scheme) -> bool:
@@ -97,10 +100,10 @@ def for_gradescope(scheme: Scheme, result: Graded) -> dict[str, Any]:
     view = learner_view(scheme, result, released=True)  # Gradescope withholds by `visibility`
     if view.unreadable:
         output = f"There is nothing to grade: {view.unreadable}. Please hand in again."
-        may_be_work = view.unreadable.startswith(ANOTHER_LABS) or view.unreadable.endswith(NOT_UTF8)
-        score = {} if may_be_work else {"score": 0}
-        return {**_SETTINGS, **score, "output": output}
+        return {**_SETTINGS, "output": output}
     lines = [HELD if view.held else f"Graded {Path(result['file']).name}."]
+    if any(each["kind"] == "other_attempt" for each in result["todo"]):
+        lines = [_SEVERAL_FILES]
     if error := result["error"]:
         place = f" on {place_text(error['location'])}" if error["location"] else ""
         lines.append(f"Your program raised {error['kind']}{place}: {error['text']}")

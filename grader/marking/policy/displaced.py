@@ -3,7 +3,7 @@
 One file counts whole, but its program and each answer are edited apart, perhaps on two devices.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,8 +51,13 @@ def parts_of(work: Work | None, scheme: Scheme) -> Parts:
     return parts
 
 
-def displaced(counting: Parts, others: Iterable[tuple[str, Parts]]) -> list[Displaced]:
-    """Each of `others` has the words that name it to staff. Give the latest first."""
+def displaced(
+    counting: Parts, others: Iterable[tuple[str, Parts]], better: Collection[str] = ()
+) -> list[Displaced]:
+    """Each of `others` has the words that name it to staff. Give the latest first.
+
+    `better` names those that are known to score more.
+    """
     found: dict[str, Displaced] = {}
     for where, parts in others:
         for name, part in parts.items():
@@ -68,9 +73,14 @@ def displaced(counting: Parts, others: Iterable[tuple[str, Parts]]) -> list[Disp
                 found[name] = Displaced(f"The file that counts has no {name}. {where} has.", True)
             elif "newer" in orders:
                 found[name] = Displaced(f"{where} does not count, but has a newer {name}.", True)
-            elif "rival" in orders and (name != "program" or part.went_on):
+            elif "rival" in orders:
                 text = f"{where} does not count, and has another {name}, written apart from this."
-                found.setdefault(name, Displaced(text, False))
+                if _changed_at(part) > _changed_at(own):
+                    found[name] = Displaced(f"{text} It was changed later.", True)
+                elif name == "program" and where in better:
+                    found[name] = Displaced(f"{text} It scores more.", True)
+                elif name != "program" or part.went_on:
+                    found.setdefault(name, Displaced(text, False))
     return list(found.values())
 
 
@@ -79,6 +89,16 @@ def is_later(one: Parts, other: Parts) -> bool:
     both = one.keys() & other.keys()
     found = {each for name in both for each in _orders(one[name], other[name])}
     return found - {"same"} == {"newer"}
+
+
+def answers_differ(one: Parts, other: Parts) -> bool:
+    """Whether both answer some question, in other words."""
+    both = (one.keys() & other.keys()) - {"program"}
+    return any("" != one[name].digest != other[name].digest != "" for name in both)
+
+
+def _changed_at(part: Part) -> float:
+    return max((edit.at for edit in part.edits.values()), default=0)
 
 
 def _part(text: str, edits: dict[str, Edit], work: Work) -> Part:
@@ -94,4 +114,5 @@ def _orders(mine: Part, theirs: Part) -> set[str]:
     if found == {"same"} and mine.went_on != theirs.went_on:
         return {"newer" if mine.went_on else "older"}
     # The page may have gone on too, and from the same download.
-    return found | {"rival"} if mine.went_on and "older" in found else found
+    has_forked = (mine.went_on and "older" in found) or (theirs.went_on and "newer" in found)
+    return found | {"rival"} if has_forked else found

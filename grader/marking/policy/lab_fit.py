@@ -1,6 +1,7 @@
 """Whether a file is work on this lab, and whether anyone has worked on it."""
 
 import re
+from functools import lru_cache
 
 from grader.core.protocol.program import split_files
 from grader.course.notebooks.starter_notebook import is_set_up_line
@@ -18,12 +19,8 @@ def names_another_lab(work: Work, scheme: Scheme) -> bool:
 def is_for_lab(work: Work, scheme: Scheme) -> bool:
     """The content counts too: a lab may be renamed, and any program can be put in any notebook."""
     starter, solution = (_only_files_of(work, text) for text in (scheme.starter, scheme.solution))
-    given = {line for line in statements(starter) if not line.startswith(("import ", "from "))}
-    names = _functions(starter) or defined_names(solution)
-    asked = {name for name in names if not _IN_ANY_LAB.fullmatch(name)}
-    # Most of a solution's names are its author's own choice.
-    checks = " ".join(each["source"] for each in scheme.request["checks"])
-    asked = asked.intersection(re.findall(r"\w+", checks)) or asked
+    checks = tuple(each["source"] for each in scheme.request["checks"])
+    given, asked = _signs_of_lab(starter, solution, checks)
     own = statements(work.code)
     kept, defined = given.intersection(own), asked & defined_names("\n".join(own))
     if work.lab and not names_another_lab(work, scheme):
@@ -34,6 +31,18 @@ def is_for_lab(work: Work, scheme: Scheme) -> bool:
         or 4 * len(defined) >= 3 * len(asked) > 0
         or (not given and any(question.id in work.answers for question in scheme.written))
     )
+
+
+@lru_cache(maxsize=64)
+def _signs_of_lab(
+    starter: str, solution: str, checks: tuple[str, ...]
+) -> tuple[frozenset[str], frozenset[str]]:
+    """The lines that it gives, and the names that it asks for."""
+    given = (line for line in statements(starter) if not line.startswith(("import ", "from ")))
+    names = _functions(starter) or defined_names(solution)
+    asked = frozenset(name for name in names if not _IN_ANY_LAB.fullmatch(name))
+    # Most of a solution's names are its author's own choice.
+    return frozenset(given), asked.intersection(re.findall(r"\w+", " ".join(checks))) or asked
 
 
 def may_be_another_labs(work: Work, scheme: Scheme) -> bool:
@@ -62,7 +71,13 @@ def is_worked_on(work: Work, scheme: Scheme) -> bool:
 
 def is_same_program(one: Work, other: Work) -> bool:
     """But for comments and blank lines, as a notebook and the script exported from it are."""
-    return statements(one.code) == statements(other.code)
+    # An export rewrites IPython's own commands, or comments them out.
+    skipped = ("%", "!", "get_ipython()") if one.is_notebook != other.is_notebook else ()
+    first, second = (
+        [line for line in statements(work.code) if not line.startswith(skipped)]
+        for work in (one, other)
+    )
+    return first == second
 
 
 def _only_files_of(work: Work, program: str) -> str:

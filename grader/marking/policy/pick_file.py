@@ -7,7 +7,7 @@ from grader.files import sha256
 from grader.marking.intake.submissions import NBGRADER_TIME, Submission
 from grader.marking.intake.tree import File
 from grader.marking.intake.work import NOT_UTF8, Unreadable, Work, is_program_name, read_work
-from grader.marking.policy.displaced import Parts, is_later, parts_of
+from grader.marking.policy.displaced import Parts, answers_differ, is_later, parts_of
 from grader.marking.policy.helper_files import helper_named, with_helpers_beside, with_own_helpers
 from grader.marking.policy.lab_fit import (
     is_attempt,
@@ -20,7 +20,7 @@ from grader.marking.policy.scheme import Scheme
 
 MAX_FILES_TRIED = 20
 _DOCUMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf", ".txt", ".md")
-ANOTHER_LABS = "the file is for another lab"
+_ANOTHER_LABS = "the file is for another lab"
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class PickedFile:
     problem: str = ""  # why there is no work
     notes: tuple[str, ...] = ()  # worth knowing
     doubts: tuple[str, ...] = ()  # for staff to look at
+    guess: str = ""  # why it may not be the file that the student meant
     others: tuple[tuple[str, Parts], ...] = ()  # the student's files that do not count, by path
     earlier_copy: str = ""  # the path of an earlier attempt with the same work
 
@@ -46,7 +47,7 @@ def read_file(name: str, content: bytes, scheme: Scheme) -> PickedFile:
     try:
         work = with_own_helpers(read_work(name, content), scheme)
         if names_another_lab(work, scheme) and not is_for_lab(work, scheme):
-            raise Unreadable(f"{ANOTHER_LABS}, {work.lab}, and not for {scheme.lab}")
+            raise Unreadable(f"{_ANOTHER_LABS}, {work.lab}, and not for {scheme.lab}")
     except Unreadable as error:
         return PickedFile(name, sha256(content), None, str(error))
     return PickedFile(name, sha256(content), work)
@@ -96,27 +97,36 @@ def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
     documents = [path for path in unused if path.lower().endswith(_DOCUMENTS)]
     if documents and best.work and "" in best.work.answers.values():
         doubts.append(f"An answer is empty in {best.path}. It may be in {_some(documents)}.")
-    rivals = [
-        picked.path
-        for fit, picked in fits
-        if best_fit and best.work and picked.work and not is_same_program(picked.work, best.work)
-        if fit[:3] == best_fit[:3]
-    ]
-    if rivals:
-        doubts.append(
-            f"Several files could be the answer. Graded {best.path}, not {_some(rivals)}."
-        )
+    alike = (each for fit, each in fits if best_fit and fit[:3] == best_fit[:3])
+    guess = _guess(submission, best, [each for each in alike if each is not best], parts)
     if best.work:
         doubts += [
             f"{picked.path} could not be read: {picked.problem}. Graded {best.path}."
             for picked in tried
             if picked.problem and (is_program_name(picked.path) or picked.path.endswith(".zip"))
-            if not picked.problem.startswith(ANOTHER_LABS)
+            if not picked.problem.startswith(_ANOTHER_LABS)
         ]
     if len(programs) > MAX_FILES_TRIED:
         doubts.append(f"Only the latest {MAX_FILES_TRIED} of {len(programs)} programs were tried.")
     rest = [(each.path, parts[id(each)]) for each in tried if each is not best]
-    return replace(whole, notes=tuple(notes), doubts=tuple(doubts), others=tuple(rest))
+    return replace(whole, notes=tuple(notes), doubts=tuple(doubts), guess=guess, others=tuple(rest))
+
+
+def _guess(
+    submission: Submission, best: PickedFile, alike: list[PickedFile], parts: dict[int, Parts]
+) -> str:
+    """Names the files that fit as well, hold other work, and are not known to be older."""
+
+    def is_rival(other: PickedFile) -> bool:
+        own, theirs = parts[id(best)], parts[id(other)]
+        if not best.work or not other.work:
+            return False
+        if is_later(own, theirs) or submission.replaces(best.path, other.path):
+            return False
+        return answers_differ(own, theirs) or not is_same_program(best.work, other.work)
+
+    rivals = _some([each.path for each in alike if is_rival(each)])
+    return rivals and f"Several files could be the answer. Checked {best.path}, not {rivals}."
 
 
 def _read(file: File, scheme: Scheme) -> PickedFile:

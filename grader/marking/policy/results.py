@@ -1,7 +1,7 @@
 """One student's entry in results.json."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal, NotRequired, TypedDict
 
 from grader.core.protocol import (
@@ -217,14 +217,18 @@ def _attention(scheme: Scheme, picked: PickedFile, report: Report | None) -> lis
             found.append(("version", text))
         found += [("files", warning) for warning in work.warnings]
     found += [("files", doubt) for doubt in picked.doubts]
+    if picked.guess:
+        found.append(("other_attempt", picked.guess))
     flags: list[Attention] = [{"kind": kind, "text": text} for kind, text in found]
     if work and picked.others:
         flags += displaced_flags(parts_of(work, scheme), picked.others)
     return flags
 
 
-def displaced_flags(counting: Parts, others: Iterable[tuple[str, Parts]]) -> list[Attention]:
+def displaced_flags(
+    counting: Parts, others: Iterable[tuple[str, Parts]], better: Collection[str] = ()
+) -> list[Attention]:
     return [
         {"kind": "other_attempt" if each.is_newer else "files", "text": each.text}
-        for each in displaced(counting, others)
+        for each in displaced(counting, others, better)
     ]
