@@ -410,16 +410,32 @@ def test_canvas_groups_and_a_total_under_another_id(grade, tmp_path, roster):
 
 @pytest.mark.parametrize("roster", [[], ["--roster", "roster.csv"]], ids=["gradebook", "roster"])
 @pytest.mark.parametrize("member", ["4411", "broy"])
-def test_a_total_for_one_member_of_a_group_is_refused(grade, tmp_path, roster, member):
+def test_one_member_of_a_group_can_have_a_total_of_their_own(grade, tmp_path, roster, member):
+    header = "student,item,points,reason,comment\n"
     files = {
-        "in/teama_4411_90817_lab.pdf": "%PDF",
+        "in/teama_4411_90817_lab.ipynb": notebook(RIGHT, answer_cell("when", "")),
         "book.csv": CANVAS,
         "roster.csv": GROUP_SET,
-        "out/marks.csv": f"student,item,points,reason\n{member},total,0,Did not take part\n",
+        "out/marks.csv": f"{header}{member},test_mean,0,Did not take part,\n",
     }
     write_files(tmp_path, files)
-    _, said = grade("in", "--gradebook", "book.csv", *roster, status=1)
+    arguments = "in", "--gradebook", "book.csv", *roster
+    _, said = grade(*arguments, status=1)
     assert f"{member} is in a group" in said and not (tmp_path / "out/upload.csv").exists()
+
+    (tmp_path / "out/marks.csv").write_text(f"{header}{member},total,1,Absent,Come and talk\n")
+    for _ in range(2):  # the second run reads the rows that the first added
+        results, _ = grade(*arguments)
+        rows = csv.DictReader(io.StringIO((tmp_path / "out/upload.csv").read_text()))
+        uploaded = [row["Two averages (7)"] for row in rows]
+        assert uploaded == (["1", "6"] if member == "4411" else ["6", "1"])
+    assert [each["grade"]["points"] for each in results.values()] == [6, 1]
+    assert not any(each["todo"] for each in results.values())
+    group, own = ((tmp_path / "out" / each["feedback"]).read_text() for each in results.values())
+    assert "Come and talk" in own and "Come and talk" not in group
+    assert (
+        "<strong>1</strong> / 8<small>points set by your teacher" in own.partition("</header>")[0]
+    )
 
 
 def test_a_mark_stays_with_a_student_whose_name_has_changed(grade, tmp_path):

@@ -1,5 +1,6 @@
 import csv
 import io
+import random
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from grader.errors import UserError
 from grader.marking.intake.person import Person
 from grader.marking.lms.gradebook import fill_gradebook, read_gradebook
+from grader.marking.lms.moodle_times import WorksheetEntry, worksheet_entries
 from grader.marking.lms.roster import read_roster
 from grader.marking.policy.people import KnownIds, known_as, match_people
 from grader.marking.sheets import csv_text, parse_number, read_sheet
@@ -73,6 +75,34 @@ def test_a_grade_that_moodle_has_locked_is_flagged():
     assert list(filled.doubts) == ["B"]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Identifier,Full name,Status,Allow submissions from,Due date,Cut-off date,Grade,"
+        "Maximum grade,Grade can be changed,Last modified (submission),Online text,"
+        "Last modified (grade),Feedback comments",
+        "ID,Vollständiger Name,Status,Abgabebeginn,Fälligkeitsdatum,Letzte Abgabemöglichkeit,"
+        "Bewertung,Bestwertung,Bewertung kann geändert werden,Zuletzt geändert (Abgabe),"
+        "Texteingabe online,Zuletzt geändert (Bewertung),Feedback als Kommentar",
+    ],
+    ids=["English", "German"],
+)
+def test_a_worksheet_reads_the_same_in_any_order_of_its_columns(header):
+    due, handed_in, graded_at = (f"{day} March 2031 12:00" for day in (4, 6, 9))
+    cells = ["P 7", "A", "Draft (unsent)", "", due, "", "", "10", "No", handed_in, "=1", graded_at]
+    columns = list(zip(header.split(","), [*cells, "No"], strict=True))
+    person, shuffler = Person("a", "A", "moodle", "7"), random.Random(0)
+    for _ in range(40):
+        sheet = "\n".join(map(",".join, zip(*columns, strict=True)))
+        book = read_gradebook("g.csv", sheet.encode())
+        entry = WorksheetEntry([handed_in], [due], "Draft (unsent)")
+        assert worksheet_entries(book, [person]) == {0: entry}, sheet
+        filled = fill_gradebook(book, [(person, 7.5)], 10)
+        assert "unlocked" in filled.doubts["a"] and b"'=1" in filled.content, sheet
+        assert b"7.5" in filled.content
+        shuffler.shuffle(columns)
+
+
 def test_a_student_with_no_submission_answers_to_each_id_in_their_row():
     known = KnownIds(["sb"], read_roster("g", CANVAS.encode()))
     assert [known.matching(id_) for id_ in ("4411", "sa", "sb")] == [["S417"], ["S417"], ["sb"]]
@@ -133,6 +163,25 @@ def listed(student, name=""):
 )
 def test_people_are_matched_only_where_it_is_clear(people, rows, expected):
     assert match_people(people, rows).owners == expected
+
+
+@pytest.mark.parametrize(
+    ("classmate", "listed_as", "owners", "doubts"),
+    [
+        ("Ada Lee", ["Wei Li", "Li Wei"], {0: 1, 1: 0, 2: 2}, []),
+        ("Lee Ada", ["Wei Li", "Li Wei"], {2: 2}, []),
+        ("Nobody Else", ["Wei Li", "Li Wei"], {0: 1, 1: 0}, [0, 1]),
+        ("Nobody Else", ["Wei, Li", "Li, Wei"], {}, []),
+    ],
+)
+def test_the_order_of_names_tells_two_apart_unless_the_sheets_differ_in_it(
+    classmate, listed_as, owners, doubts
+):
+    names = ["Li Wei", "Wei Li", classmate]
+    people = [Person(name, name, "brightspace", str(n)) for n, name in enumerate(names)]
+    rows = [listed(f"s{n}", name) for n, name in enumerate([*listed_as, "Ada Lee"])]
+    matches = match_people(people, rows)
+    assert (matches.owners, list(matches.doubts)) == (owners, doubts)
 
 
 CANVAS = """\

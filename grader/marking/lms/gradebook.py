@@ -4,7 +4,7 @@ Only the lab's column and the graded students' rows are written back. An upload 
 blank a grade nor put back an old one that has changed since the export.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from grader.errors import UserError
@@ -94,9 +94,15 @@ def points_or_cause(result: Graded) -> float | str:
 
 
 def fill_gradebook(
-    book: Gradebook, grades: Sequence[tuple[Person, float | str]], max_points: float
+    book: Gradebook,
+    grades: Sequence[tuple[Person, float | str]],
+    max_points: float,
+    own_grades: Mapping[Person, float | str] | None = None,
 ) -> FilledGradebook:
-    """List students with no grade too, with the cause, so that nobody else gets their rows."""
+    """List students with no grade too, with the cause, so that nobody else gets their rows.
+
+    `own_grades` are by row, for members of a group who do not get its grade.
+    """
     export, target = book.export, book.column.index
     filled = FilledGradebook(export.platform, book.header[target])
     matches = match_people([person for person, _ in grades], [row for _, row in export.people])
@@ -115,6 +121,7 @@ def fill_gradebook(
             filled.unclaimed.append(described(listed))
             continue
         person, points = grades[matches.owners[number]]
+        points = (own_grades or {}).get(listed, points)
         if isinstance(points, str):
             continue
         if state := _KEPT_CELLS.get(row[target].upper()):

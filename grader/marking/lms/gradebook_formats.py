@@ -23,6 +23,9 @@ _MOODLE_LOGINS = (
     *("id number", "id-nummer", "matrikelnummer", "numéro d'identification", "número de id"),
     *("username", "anmeldename", "nom d'utilisateur", "nombre de usuario", "gebruikersnaam"),
 )
+_MOODLE_EMAIL = ("email address", "e-mail-adresse", "adresse de courriel", "dirección de correo")
+_MOODLE_DUE = ("due date", "fälligkeitsdatum", "date de remise", "fecha de entrega")
+_MOODLE_TEXT = ("online text", "texteingabe online", "texte en ligne", "texto en línea")
 _NO = ("no", "nein", "non", "nee", "não", "nie", "ne", "nej", "nei", "hayır", "нет")
 # As in "Submitted for grading - Extension granted until: Friday, 7 March 2031, 5:00 PM".
 MOODLE_EXTENSION = re.compile(r"[^\d\s] ?[:\uff1a]\s*([^:\n]*?20\d\d.*)")
@@ -125,7 +128,7 @@ def _moodle_grade(header: list[str]) -> int | None:
 
 
 def _moodle(sheet: Sheet) -> LmsExport:
-    """A heading in a language that is not listed is found by its place, which Moodle fixes."""
+    """A heading in a language that is not listed is found by its place in Moodle's own order."""
     header = [heading(cell) for cell in sheet.header]
     grade = _moodle_grade(header)
     assert grade is not None
@@ -134,7 +137,7 @@ def _moodle(sheet: Sheet) -> LmsExport:
     name, group = sheet.column(*_MOODLE_NAME), sheet.column(*_MOODLE_GROUP)
     if maximum is None:
         maximum, name, group = grade + 1, name or 1, group or (grade - 1 if grade > 2 else None)
-    logins = [sheet.column(login) for login in _MOODLE_LOGINS]
+    logins = [sheet.column(login) for login in (*_MOODLE_LOGINS, *_MOODLE_EMAIL)]
     logins += (i for i in range(grade) if any(_EMAIL.fullmatch(row[i]) for row in sheet.rows))
     people = []
     for row in sheet.rows:
@@ -151,22 +154,37 @@ def _moodle(sheet: Sheet) -> LmsExport:
         return (row if row[maximum] or not stated else stated[0]).number(maximum)
 
     column = Column(grade, sheet.header[grade], out_of, problem)
+    handed_in, graded_at = _moodle_dates(header, grade)
+    is_in_order = grade < maximum < (handed_in or graded_at) <= graded_at and handed_in != 0
     # Online text comes between the two dates.
-    dates = [index for index, cell in enumerate(header) if _BRACKETED.fullmatch(cell)]
-    dates = [index for index in dates if index > grade]
-    texts = range(dates[0] + 1, dates[1]) if len(dates) > 1 else ()
-    handed_in = dates[0] if len(dates) > 1 else None
+    texts = range(handed_in + 1, graded_at) if handed_in and is_in_order else ()
     # The worksheet is for one assignment, and a blank feedback cell would erase feedback.
     kept = list(range(len(header)))
-    # "Grade can be changed" is the only yes or no between the maximum and the dates.
-    flags = range(maximum + 1, dates[0]) if dates else ()
+    # "Grade can be changed" is the only yes or no that names the grade, or follows the maximum.
+    flags = [index for index, cell in enumerate(header) if header[grade] in cell.split()]
+    flags += range(maximum + 1, handed_in or graded_at) if is_in_order else ()
     locked = {row.place for row, _ in people if any(row[i].casefold() in _NO for i in flags)}
-    dated = (i for i in range(grade) if any(MOODLE_EXTENSION.search(row[i]) for row, _ in people))
-    status = sheet.column(*_MOODLE_STATUS) or next(dated, None)
+    status, due = sheet.column(*_MOODLE_STATUS), sheet.column(*_MOODLE_DUE)
+    if status is None:
+        dated = (i for i in range(grade) if any(MOODLE_EXTENSION.search(r[i]) for r, _ in people))
+        status = next(dated, None)
     # Once anyone has an override, the times of opening, being due and closing follow the status.
-    due = status + 2 if status and status + 3 < grade else None
-    unread = {name, *texts}
+    if due is None and is_in_order and status and status + 3 < grade:
+        due = status + 2
+    unread = {name, sheet.column(*_MOODLE_TEXT), *texts}
     return LmsExport("moodle", people, [column], kept, unread, handed_in, locked, status, due)
+
+
+def _moodle_dates(header: list[str], grade: int) -> tuple[int | None, int]:
+    """The columns "Last modified (submission)" and "Last modified (grade)", or else the end."""
+    dates = {at: found for at, cell in enumerate(header) if (found := _BRACKETED.fullmatch(cell))}
+    later = [at for at in dates if at > grade]
+    named = [at for at, found in dates.items() if found[1] == header[grade]]
+    if not named:
+        return (later[0], later[1]) if later[1:] else (None, [*later, len(header)][0])
+    start = header[named[0]][: dates[named[0]].start(1)]
+    alike = [at for at in dates if header[at].startswith(start) and at != named[0]]
+    return next(iter(alike or [at for at in later if at < named[0]]), None), named[0]
 
 
 def _blackboard(sheet: Sheet) -> LmsExport:

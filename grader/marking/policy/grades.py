@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TypedDict
 
 from grader.core.protocol import CheckResult
+from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import Submission
 from grader.marking.policy.concerns import HOLDING, Concern, ConcernKind, flag_concern, is_dismissed
 from grader.marking.policy.deadlines import Terms
@@ -78,6 +79,22 @@ def with_grade(
     attention += [Attention(kind="marks", text=text) for text in applied.outdated]
     attention += [Attention(kind="undecided", text=each["text"]) for each in undecided.values()]
     return {**result, "attention": attention, "grade": grade, "todo": todo, "dismissed": dismissed}
+
+
+def member_grade(
+    scheme: Scheme,
+    result: Result,
+    member: Person,
+    group_marks: Sequence[RecordedMark],
+    total: Sequence[RecordedMark],
+    terms: Terms,
+) -> Graded:
+    """A group's result, for the one member who has a total of their own."""
+    notes = [f"Has a total of their own. The work is that of {result['student']}."]
+    own: Result = {**result, "student": member.student, "name": member.name}
+    own["notes"], own["attention"] = notes, []  # the group's entry has the rest
+    shared = [each for each in group_marks if each.item != TOTAL]
+    return with_grade(scheme, own, [*shared, *total], terms)
 
 
 def marked_checks(result: Result, marks: Mapping[str, Mark]) -> list[CheckResult]:

@@ -8,6 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from grader.marking.intake.person import Person
 from grader.marking.policy.names import (
@@ -16,6 +17,7 @@ from grader.marking.policy.names import (
     rotations,
     same_name,
     squashed,
+    words,
 )
 
 Keys = Callable[[Person], Iterable[str]]
@@ -32,7 +34,7 @@ class Matches:
 
 def match_people(people: Sequence[Person], rows: Sequence[Person]) -> Matches:
     """By the surest evidence first."""
-    matcher = _Matcher(rows)
+    matcher = _Matcher(people, rows)
     groups = matcher.match_groups(people)
     waiting = [
         (number, each)
@@ -96,9 +98,9 @@ class _Evidence:
 
 
 class _Matcher:
-    def __init__(self, rows: Sequence[Person]) -> None:
+    def __init__(self, people: Sequence[Person], rows: Sequence[Person]) -> None:
         self.matches = Matches()
-        self._rows = rows
+        self._people, self._rows = people, rows
         self._by_name = _index(rows, _names)
         self._contested: set[int] = set()
         self._groups: set[int] = set()
@@ -139,6 +141,8 @@ class _Matcher:
             disagree = self._names_disagree if evidence.is_id else self._ids_disagree
             fitting = [row for row in found if not disagree(person, self._rows[row])]
             listed = " and ".join(described(self._rows[row]) for row in (fitting or found)[:5])
+            if fitting[1:] and evidence.of_row is _names:
+                fitting = self._in_same_order(number, person, fitting) or fitting
             if len(fitting) == 1:
                 claims[fitting[0]].append((number, person))
             elif fitting:
@@ -155,6 +159,29 @@ class _Matcher:
         for row, claimants in claims.items():
             self._settle(row, claimants, evidence)
         return rest
+
+    def _in_same_order(self, number: int, person: Person, fitting: list[int]) -> list[int]:
+        """Li Wei is not Wei Li, unless one side puts family names first and the other does not."""
+        same = [row for row in fitting if _is_written_alike(person, self._rows[row])]
+        if len(same) != 1 or False in self._orders_agree:
+            return []
+        if not self._orders_agree:
+            self.matches.doubts[number] = (
+                f"{described(person)} was matched to the row of {described(self._rows[same[0]])} "
+                "by the order of the names alone."
+            )
+        return same
+
+    @cached_property
+    def _orders_agree(self) -> set[bool]:
+        """For the names that fit one row only, whether that row has them in the same order."""
+        found = ((person, self._by_name[squashed(person.name)]) for person in self._people)
+        return {
+            _is_written_alike(person, self._rows[row])
+            for person, rows in found
+            if len(rows) == 1 and len(words(person.name)) > 1
+            for row in rows
+        }
 
     def _settle(self, at: int, claimants: list[tuple[int, Person]], evidence: _Evidence) -> None:
         row, (number, person) = self._rows[at], claimants[0]
@@ -212,6 +239,11 @@ def _index(rows: Sequence[Person], keys: Keys) -> dict[str, set[int]]:
 def _names_agree(person: Person, row: Person) -> bool:
     names = list(filter(None, (row.name, row.alias)))
     return not (person.name and names) or any(same_name(person.name, name) for name in names)
+
+
+def _is_written_alike(person: Person, row: Person) -> bool:
+    """A comma shows that the family name comes first."""
+    return words(person.name) == words(row.name) and ("," in person.name) == ("," in row.name)
 
 
 def _may_be_group(person: Person, rows_with_its_id: Iterable[Person]) -> bool:

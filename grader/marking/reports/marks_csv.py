@@ -11,6 +11,7 @@ from pathlib import Path
 from grader.errors import UserError
 from grader.marking.intake.loose_names import student_in, without_lab
 from grader.marking.intake.person import Person
+from grader.marking.lms.groups import Member
 from grader.marking.policy.concerns import HEADINGS
 from grader.marking.policy.grades import Graded
 from grader.marking.policy.items import (
@@ -51,10 +52,11 @@ class MarksSheet:
         scheme: Scheme,
         students: Collection[str],
         rows: Sequence[Person] = (),
-        members: Sequence[Person] = (),
+        members: Sequence[Member] = (),
     ) -> None:
-        """`members` are the rows of those who are in a group, each under the group's id."""
-        self._path, self._members = path, KnownIds((), members)
+        self._path, self._members = path, {each.person.student: each for each in members}
+        self._member_ids = KnownIds((), [each.person for each in members])
+        self._totals: dict[Member, list[RecordedMark]] = defaultdict(list)
         self._scheme, self._students = scheme, KnownIds(students, rows)
         self._marks: dict[str, list[RecordedMark]] = defaultdict(list)
         self._rows: dict[str, list[tuple[str, str]]] = defaultdict(list)  # item and fingerprint
@@ -71,7 +73,7 @@ class MarksSheet:
 
     @property
     def is_filled(self) -> bool:
-        return bool(self.strays or self._marks)
+        return bool(self.strays or self._marks or self._totals)
 
     @property
     def marked_items(self) -> set[str]:
@@ -80,6 +82,10 @@ class MarksSheet:
     def marks_of(self, student: str) -> list[RecordedMark]:
         """No marks while the checks are broken, since their limits may then be unknown."""
         return [] if self._scheme.problem else self._marks.get(student, [])
+
+    def total_of(self, member: Member) -> list[RecordedMark]:
+        """The total, if any, that one member of a group has in place of its grade."""
+        return [] if self._scheme.problem else self._totals.get(member, [])
 
     def add_rows_for(self, result: Graded) -> None:
         """Make a row ready for each manual item, each flag and the total, if there is none."""
@@ -144,7 +150,8 @@ class MarksSheet:
                 meant = students.matching(student_in(typed_id, self._scheme.lab))
             if not meant and seen:  # the LMS's number stays when a name changes
                 meant = students.matching(typed_id.rpartition("_")[2])
-            if len(meant) == 1 and (item in items or not is_override(item)):
+            members = self._members_meant(typed_id, meant)
+            if len(meant) == 1 and not members and (item in items or not is_override(item)):
                 self._rows[meant[0]].append((current_item(self._scheme, item), seen))
             reason, comment = row[column["reason"]], row[column["comment"]]
             if is_flag(item):  # anything typed beside a flag dismisses it
@@ -154,25 +161,31 @@ class MarksSheet:
             ticks = None if is_flag(item) else self._ticks(row, column[RUBRIC], item, points)
             if points is None and not ticks:
                 continue
-            self._refuse_member(typed_id, meant, row)
-            if len(meant) == 1:
+            if members[1:]:
+                raise UserError(f"{row.place}: {typed_id} fits several students. Use another id.")
+            if members and item != TOTAL:
+                raise UserError(
+                    f"{row.place}: {typed_id} is in a group, whose work is marked once, as "
+                    f"{members[0].group}. To give one member another grade, use '{TOTAL}'."
+                )
+            if members or len(meant) == 1:
                 mark = Mark(points=points or 0, reason=reason, comment=comment)
                 out_of = None
                 with suppress(UserError):  # staff may keep a remark there, as no grade needs it
                     out_of = None if item == DAYS_LATE else row.number(column["out of"])
                 recorded = RecordedMark(item, mark, seen, row.place, out_of, ticks)
-                self._add(recorded, self._marks[meant[0]])
+                self._add(recorded, self._totals[members[0]] if members else self._marks[meant[0]])
             else:
                 self.strays.append((typed_id, f"{row.place} matches no submission."))
 
-    def _refuse_member(self, typed_id: str, meant: list[str], row: Row) -> None:
-        """A mark that is meant for one member must neither reach the others nor be passed over."""
-        for group in self._members.matching(typed_id):
-            if loose_id(group) != loose_id(typed_id) and meant in ([], [group]):
-                raise UserError(
-                    f"{row.place}: {typed_id} is in a group, which has one grade. To mark them "
-                    f"all, write {group}. To change one member's grade, do that in the LMS."
-                )
+    def _members_meant(self, typed_id: str, meant: list[str]) -> list[Member]:
+        """A group's files may carry one member's id, which still means that member alone."""
+        found = (self._members[own] for own in self._member_ids.matching(typed_id))
+        return [
+            each
+            for each in found
+            if loose_id(each.group) != loose_id(typed_id) and meant in ([], [each.group])
+        ]
 
     def _ticks(self, row: Row, column: int | None, item: str, points: float | None) -> Ticks | None:
         try:

@@ -1,8 +1,8 @@
 """Fill the output folder of `foldlab grade`."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from grader.core.protocol import Report
@@ -11,9 +11,16 @@ from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import skipped_attempts
 from grader.marking.intake.tree import Skipped
 from grader.marking.lms.gradebook import FilledGradebook, Gradebook, fill_gradebook, points_or_cause
+from grader.marking.lms.groups import rows_and_members
 from grader.marking.lms.moodle_times import may_be_late, with_worksheet, worksheet_entries
 from grader.marking.policy.deadlines import Terms
-from grader.marking.policy.grades import Graded, unknown_lateness, unknown_order, with_grade
+from grader.marking.policy.grades import (
+    Graded,
+    member_grade,
+    unknown_lateness,
+    unknown_order,
+    with_grade,
+)
 from grader.marking.policy.leaderboard import Entry, ranking
 from grader.marking.policy.marks import given_with_no_file
 from grader.marking.policy.people import KnownIds, known_as, match_people
@@ -57,21 +64,6 @@ def absentees(people: Sequence[Person], given: StaffInputs) -> list[Person]:
     return [row for row in unmatched if row.student not in present]
 
 
-def _other_ids(people: Sequence[Person], book: Gradebook | None) -> tuple[list[Person], ...]:
-    """Each student's row under their own id, and each group member's under the group's."""
-    rows = [row for _, row in book.export.people] if book else []
-    owners = match_people(people, rows).owners
-    counts = Counter(owners.values())
-    groups = (each for each in people if len(each.members) > 1)
-    members = [replace(member, student=each.student) for each in groups for member in each.members]
-    own: list[Person] = []
-    for at, owner in owners.items():
-        (own if counts[owner] == 1 else members).append(
-            replace(rows[at], student=people[owner].student)
-        )
-    return own, members
-
-
 def write_outputs(
     graded: GradedClass, given: StaffInputs, skipped: list[Skipped], advance: Callable[[int], None]
 ) -> tuple[ClassReport, FilledGradebook | None]:
@@ -79,40 +71,44 @@ def write_outputs(
     people = [submission.person for submission in graded.submissions]
     matched = match_people(people, given.roster)
     absent = absentees(people, given)
-    names = page_names(each.student for each in (*people, *absent))
     enrolled = defaultdict(list)  # a group has several rows
     for place, owner in matched.owners.items():
         enrolled[owner].append(given.roster[place])
     known = [known_as(person, enrolled[number]) for number, person in enumerate(people)]
-    own_rows, members = _other_ids([*known, *absent], given.gradebook)
+    own_rows, members = rows_and_members([*known, *absent], given.gradebook)
     listed = [*known, *absent, *own_rows]
     sheet = MarksSheet(output.path / MARKS, scheme, (), listed, members)
+    apart = [each for each in members if sheet.total_of(each)]
+    names = page_names(each.student for each in (*people, *absent, *(m.person for m in apart)))
     worksheet = worksheet_entries(given.gradebook, known)
     undated = 0
     ids, report = KnownIds((), listed), ClassReport(scheme)
-    was_absent = {own for each in graded_as_absent(output) for own in ids.matching(each)}
+    was_absent = graded_as_absent(output)
+    was_absent |= {own for each in was_absent for own in ids.matching(each)}
     report.skipped += [*skipped, *skipped_attempts(graded.submissions)]
-    pages, grades, entries = [], [], []
+    pages, grades, entries, own_grades = [], [], [], {}
     with output.writing(GRADES) as table, output.writing(RESULTS) as stream:
         table.write("\N{BYTE ORDER MARK}" + csv_text([grades_header(scheme)]))  # for Excel
         results = ResultsWriter(stream.write)
 
         def publish(
             result: Graded,
-            person: Person,
             roster_id: str | None,
             code: str | None = None,
             checked: Report | None = None,
             source: str = "",
         ) -> None:
-            sheet.add_rows_for(result)
             picture, shown = (checked["picture"], checked["output"]) if checked else (None, [])
-            pages.append(f"{FEEDBACK}/{names[person.student]}")
+            pages.append(f"{FEEDBACK}/{names[result['student']]}")
             output.write(pages[-1], feedback_page(scheme, result, code, picture, shown))
             report.add(result, code, picture, source)
-            grades.append((person, points_or_cause(result)))
             table.write(csv_text([grades_row(scheme, result, roster_id)]))
             results.add(result, roster_id, pages[-1])
+
+        def enter(result: Graded, person: Person) -> None:
+            """In marks.csv, the gradebook and the contest, where a group is one entry."""
+            sheet.add_rows_for(result)
+            grades.append((person, points_or_cause(result)))
             is_late = result["grade"]["days_late"] > 0
             earlier = graded.earlier_entry(person.student) if is_late else None
             if (entered := earlier or result)["status"] == "graded":
@@ -148,13 +144,24 @@ def write_outputs(
             undated += not (is_dated or lateness)
             result = with_grade(scheme, found, marks, terms)
             code = picked.work.code if picked.work else None
-            publish(result, person, roster_id, code, checked, submission.path)
+            publish(result, roster_id, code, checked, submission.path)
+            enter(result, person)
+            for member in (each for each in apart if each.group == person.student):
+                who, total = member.person, sheet.total_of(member)
+                total = given_with_no_file(total) if who.student in was_absent else total
+                own = member_grade(scheme, found, who, marks, total, terms)
+                publish(own, who.student if given.roster else None, code, checked, submission.path)
+                if member.row:
+                    own_grades[member.row] = points_or_cause(own)
+                elif given.gradebook:
+                    report.flag(who.student, "match", f"Left out of {UPLOAD}. No row is theirs.")
             advance(1)
         for person in absent:
             nothing = missing_result(scheme, person)
             result = with_grade(scheme, nothing, sheet.marks_of(person.student), given.terms)
             if result["grade"]["points"] is not None:
-                publish(result, person, person.student if given.roster else None)
+                publish(result, person.student if given.roster else None)
+                enter(result, person)
             elif given.roster:
                 report.missing.append(person)
         table.write(csv_text(ungraded_row(scheme, each, "missing") for each in report.missing))
@@ -173,7 +180,7 @@ def write_outputs(
         )
     upload = None
     if given.gradebook:
-        upload = fill_gradebook(given.gradebook, grades, scheme.max_points)
+        upload = fill_gradebook(given.gradebook, grades, scheme.max_points, own_grades)
         output.write(UPLOAD, upload.content)
         report.notes += upload.notes
         for student, why in upload.left_out.items():
