@@ -50,6 +50,8 @@ class Log:
         self.problems: list[str] = []
         self.pending: list[tuple[int, Any]] = []
         """The operands of the learner's operations that are under way, each with its site."""
+        self.steered: dict[int, tuple[int, ...]] = {}
+        """By site, the lines on which labels may have decided what happens to a row."""
         self.operations = 0
         self.progress = 0
         """Counts fits, predictions and scores. A loop that makes them is worth following."""

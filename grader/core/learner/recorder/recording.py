@@ -313,6 +313,7 @@ class Recorder:
             "rows": self._sources.total,
             "first_copies": first_copies,
             "repairs": len(self._repairs.made),
+            "steered": sorted({line for lines in log.steered.values() for line in lines}),
             "failures": execution.failures,
             "complete": log.is_complete and not self._is_cut_off,
             "problems": log.problems,

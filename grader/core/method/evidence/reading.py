@@ -90,6 +90,7 @@ class _Reader:
             trace.tables.append((_text(key), start, size))
         failures = map(_items, _items(raw["failures"]))
         trace.failures = [(self._line(line), _text(error)[:300]) for line, error in failures]
+        trace.steered = [line for line in _items(raw["steered"]) if self._line(line)]
         trace.repairs = _is(raw["repairs"], int)
         if raw["first_copies"] is not None:
             copies = self._positions(raw["first_copies"], 0, self._total)

@@ -1,8 +1,9 @@
 """What the program's text says where the trace is silent: where a name is set, and from what."""
 
 import ast
+import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import TypeGuard
 
@@ -11,6 +12,8 @@ _PICKS = re.compile("^(nan|arg|idx)?(max|min)$|^sort")
 _CHANGES = ("fit", "train", "learn", "set_params", "append", "extend", "update", "add")
 _SHOWN_ROWS = re.compile("predict|transform|decision_function")
 _LITERAL = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator)
+
+_Functions = Mapping[str, ast.FunctionDef]
 
 
 class _Condition(ast.Expr):
@@ -29,29 +32,49 @@ def _root(node: ast.AST) -> set[str]:
 
 @lru_cache(maxsize=1)
 def _definitions(tree: ast.AST) -> list[tuple[set[str], ast.stmt]]:
-    return list(_each_definition(tree))
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    return list(_each_definition(tree, functions))
 
 
-def _each_definition(tree: ast.AST) -> Iterator[tuple[set[str], ast.stmt]]:
+def _changed_by(call: ast.Call, functions: _Functions) -> set[str]:
+    """The names whose values a call changes in place."""
+    if _word(call.func) in _CHANGES or "inplace" in map(_word, call.keywords):
+        return _root(call.func)
+    if not isinstance(call.func, ast.Name) or call.func.id not in functions:
+        return set()
+    function = functions[call.func.id]
+    written = {
+        name
+        for node in ast.walk(function)
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
+        for name in _root(node)
+    }
+    given = zip(map(_word, function.args.args), call.args, strict=False)
+    return {name for parameter, value in given if parameter in written for name in _root(value)}
+
+
+def _each_definition(tree: ast.AST, functions: _Functions) -> Iterator[tuple[set[str], ast.stmt]]:
+    def under(block: Iterable[ast.stmt]) -> Iterator[tuple[set[str], ast.stmt]]:
+        return (pair for inner in block for pair in _each_definition(inner, functions))
+
     for node in ast.walk(tree):
         if isinstance(node, ast.Assign):
             yield {name for target in node.targets for name in _root(target)}, node
         elif isinstance(node, ast.AugAssign | ast.AnnAssign):
             yield _root(node.target), node
         elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            if _word(node.value.func) in _CHANGES:
-                yield _root(node.value.func), node
+            if changed := _changed_by(node.value, functions):
+                yield changed, node
         elif isinstance(node, ast.For):
-            stored = (part for inner in node.body for part, _ in _each_definition(inner))
+            stored = (part for part, _ in under(node.body))
             header = ast.copy_location(ast.Expr(node.iter), node.iter)
             yield (names := _names(node.target).union(*stored)), header
             yield from ((names, _condition(each)) for each in node.body if _breaks(each))
             if isinstance(node.iter, ast.Tuple | ast.List):  # as in `for part in (train, test)`
-                for names, inner in (pair for each in node.body for pair in _each_definition(each)):
+                for names, inner in under(node.body):
                     yield _names(node.iter) if names & _names(node.target) else set(), inner
         elif isinstance(node, ast.If | ast.While):
-            branches = (*node.body, *node.orelse)
-            stored = (part for inner in branches for part, _ in _each_definition(inner))
+            stored = (part for part, _ in under((*node.body, *node.orelse)))
             yield (names := set().union(*stored)), _condition(node)
             if isinstance(node, ast.While):
                 yield from ((names, _condition(each)) for each in node.body if _breaks(each))
@@ -194,8 +217,8 @@ def statistic_in_a_prediction(tree: ast.Module, statistics: Collection[str]) -> 
     return None
 
 
-def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -> int | None:
-    """The line that puts one of these columns into the features of the call on `line`."""
+def _features_on(tree: ast.Module, line: int) -> tuple[list[ast.expr], list[ast.stmt]]:
+    """The features of the call on `line`, and in order the statements that they depend on."""
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and _covers(node, line))
     features = [
         call.args[at]
@@ -204,7 +227,25 @@ def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -
         if re.match("(partial_)?fit$|predict|score$|cross_val|.*_curve", _word(call.func))
     ]
     names = {name for node in features for name in _names(node)}
-    feeding = sorted(_defining(tree, set(names), before=line), key=lambda node: node.lineno)
+    return features, sorted(_defining(tree, names, before=line), key=_line)
+
+
+def where_labels_steer(
+    tree: ast.Module, line: int, steered: Collection[int], columns: Collection[str]
+) -> int | None:
+    """The last of the `steered` lines that the code on `line` depends on, or its `if`."""
+    feeding = _features_on(tree, line)[1] or _feeding(tree, line)
+    found = [each for each in steered if any(_covers(node, each) for node in feeding)]
+    if not found:
+        return None
+    loops = (node for node in ast.walk(tree) if isinstance(node, ast.For))
+    asked = (_mentions(node, columns) for node in loops if node.lineno == max(found))
+    return max(itertools.chain(*asked), default=max(found))
+
+
+def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -> int | None:
+    """The line that puts one of these columns into the features of the call on `line`."""
+    features, feeding = _features_on(tree, line)
     for node in (*feeding, *features):
         if mention := next(_mentions(node, columns), None):
             return mention
@@ -217,7 +258,7 @@ def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -
     for node in reversed(feeding):  # the columns that are left out should have included it
         if any(_drops_others(part, columns) for part in ast.walk(node)):
             return node.lineno
-    return _last_made(tree, names, line)
+    return _last_made(tree, {name for node in features for name in _names(node)}, line)
 
 
 def _aliases(node: ast.stmt, columns: Collection[str]) -> Iterator[str]:

@@ -264,6 +264,7 @@ class Trace:
     reads: dict[str, int | None] = field(default_factory=dict)  # path -> line
     tables: list[tuple[str, int, int]] = field(default_factory=list)  # key, first row, size
     failures: list[tuple[int | None, str]] = field(default_factory=list)  # line, error
+    steered: list[int] = field(default_factory=list)  # lines on which labels pick or order rows
     first_copies: Rows | None = None  # for each row, the first that is equal in every column
     repairs: int = 0  # how many of those asked for were made
     problems: list[str] = field(default_factory=list)  # of the recorder's own

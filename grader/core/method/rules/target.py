@@ -41,7 +41,7 @@ def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     # In a lab with several datasets, those with no test rows are judged by their scores alone.
     tested = {number for number, each in enumerate(first.partitions) if len(each.sealed)}
     steps = [step for step in steps if not tested or first.table_of(step.rows) in (*tested, None)]
-    suspects = [step for step in steps if _may_carry_label(step)]
+    suspects = [step for step in steps if _may_carry_label(step) or _steered_on(runs, step)]
     if not suspects:
         return None
     is_tested = any(step.rows.holds(first.sealed) for step in suspects)
@@ -76,7 +76,8 @@ def in_some_rows(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     """
     fits = [each for each in steps if isinstance(each, Learning)]
     forced = [each.key for each in fits]
-    marked = (each for each in fits if each.input.marks.has_label and not each.has_own_code)
+    plain = (each for each in fits if not each.has_own_code)
+    marked = (each for each in plain if each.input.marks.has_label or _steered_on(runs, each))
     step = next((each for each in marked if not each.input.marks.has_neighbours), None)
     if step is None:
         return None
@@ -205,6 +206,16 @@ def _may_carry_label(step: Event) -> bool:
     return isinstance(step, Comparison) and (step.marks.has_label or not step.marks.events)
 
 
+def _steered_on(runs: Runs, step: Event) -> int | None:
+    """A constant that is written where a label says has no mark. The text links it to the step."""
+    steered = runs.first.trace.steered
+    if not steered or not isinstance(step, Learning | Prediction):
+        return None
+    tree, columns = runs.grading.tree, runs.targets
+    lines = (syntax.where_labels_steer(tree, line, steered, columns) for line in step.key[1])
+    return next(filter(None, lines), None)
+
+
 def _what_counts(step: Event) -> list[Vector]:
     """A first step of the learner's own may be what leaves the label out. Then only output does."""
     if isinstance(step, Comparison):
@@ -231,4 +242,6 @@ def _finding(runs: Runs, step: Event) -> Finding:
         "The model is given the very label that it should predict, or something made from it. "
         "Leave the target out of the features."
     )
-    return Finding(message, next(filter(None, lines), step.line), step)
+    is_unmarked = isinstance(step, Learning | Prediction) and not step.input.marks.has_label
+    steered = _steered_on(runs, step) if is_unmarked else None
+    return Finding(message, steered or next(filter(None, lines), step.line), step)

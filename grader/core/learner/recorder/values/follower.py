@@ -121,6 +121,8 @@ class Follower:
         if is_about_shape or is_explained or (site.is_discarded and not is_in_place):
             return
         case = self._case(site, name, operands, result)
+        if LABEL in case.marks and site.number not in self._log.steered and _steers(case, result):
+            self._log.steered[site.number] = learner_lines()
         if is_in_place:
             self._changed_in_place(case)
         elif site.kind == "loop":
@@ -349,6 +351,16 @@ def _rows_of(case: _Case, result: Any) -> Rows | None:
         rows = selection.rows_of(operation, holders, case.pieces, result)
     is_transposed = content.shape(result)[1:] == (len(first.rows),)
     return first.rows if rows is None and is_transposed else rows
+
+
+def _steers(case: _Case, result: Any) -> bool:
+    """The labels are read one at a time, as for an `if`, or they pick or order the rows."""
+    if case.site.kind != "item":
+        return case.operation.name in words.STEERS
+    key = case.operation.arguments[0]
+    picker = key[0] if type(key) is tuple and key else key
+    is_picked = any(value is picker and LABEL in each.all_marks() for value, each in case.known)
+    return is_picked or np.isscalar(result)
 
 
 def _is_classes(holder: Holder) -> bool:
