@@ -12,7 +12,13 @@ from sqlalchemy.orm import Session
 
 from grader.errors import UserError
 from grader.marking.policy.changes import GradeChange, Outcome
-from grader.marking.policy.items import answer_item, is_answer, is_override
+from grader.marking.policy.items import (
+    answer_item,
+    current_item,
+    is_answer,
+    is_override,
+    item_limits,
+)
 from grader.marking.policy.marks import RecordedMark, scaled
 from grader.marking.policy.pick_file import PickedFile, read_file
 from grader.marking.policy.results import missing_result
@@ -36,8 +42,10 @@ from grader.server.terms import rules_of
 class LabPreview:
     scheme: Scheme
     released: bool
-    gone: list[str]  # checks and questions that have marks, and that the lab no longer has
+    gone: list[str]  # checks and questions that have marks, and that the lab now loses
+    went_earlier: list[str]  # and those whose marks were settled in an earlier change
     can_scale: bool  # some marks or rubrics were made for another maximum
+    is_rescaled: bool  # and this change is what moves that maximum
     changes: list[tuple[GradeChange, list[str]]] = field(default_factory=list)  # and what to know
     unchanged: int = 0
     waiting: int = 0  # hand-ins that have no result to compare with
@@ -175,8 +183,21 @@ class Regrades:
             run_batch(jobs, self._workers, reports, advance)
             released = rules_of(session, name).released
             rubrics = scaled_rubrics(with_stored_rubrics(session, replace(scheme, lab=name)))
-            can_scale = bool(rubrics) or any(_marks_to_scale(session, scheme, name))
-            found = LabPreview(scheme, released, _gone(session, scheme, name), can_scale)
+            to_scale = {
+                current_item(scheme, row.item) for row, _ in _marks_to_scale(session, scheme, name)
+            }
+            to_scale.update(map(answer_item, rubrics))
+            served, gone = self._labs.schemes.get(name), _gone(session, scheme, name)
+            limits = item_limits(served) if served else {}
+            earlier = [item for item in gone if served and item not in limits]
+            found = LabPreview(
+                scheme,
+                released,
+                gone=[item for item in gone if item not in earlier],
+                went_earlier=earlier,
+                can_scale=bool(to_scale),
+                is_rescaled=bool(to_scale & _new_maximums(limits, scheme)),
+            )
             for standing, picked in _counting_files(session, scheme, name):
                 report = picked and picked.work and reports.report(scheme.key(picked.work.code))
                 if standing.status == "queued" or (picked and picked.work and not report):
@@ -205,6 +226,12 @@ class Regrades:
 
 def _marking(scheme: Scheme) -> tuple[object, ...]:
     return marking_hash(scheme), scheme.history, scheme.former_names, scheme.rubrics
+
+
+def _new_maximums(before: Mapping[str, float], scheme: Scheme) -> set[str]:
+    """The items, by today's names, that were not worth the same before."""
+    was = {current_item(scheme, item): most for item, most in before.items()}
+    return {item for item, most in item_limits(scheme).items() if was.get(item) != most}
 
 
 def _counting_files(

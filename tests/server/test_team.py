@@ -51,7 +51,9 @@ def led_to(response):
 
 def edit_rubric(staff, **changes):
     shown = form_of(staff.get("/rubrics/when"), "/rubrics/when")
-    return staff.post("/rubrics/when", **shown | {"start": shown["old_start"]} | changes)
+    return staff.post(
+        "/rubrics/when", **shown | {"start": dict(parse_qsl(shown["shown"]))["start"]} | changes
+    )
 
 
 def test_a_change_to_an_item_reaches_every_mark_the_trail_and_the_lms(room):
@@ -85,7 +87,8 @@ def test_a_change_to_an_item_reaches_every_mark_the_trail_and_the_lms(room):
     colleague.do(f"/questions/when/{second}", **form)
     assert points(staff, b) == [6.5]
 
-    refused = edit_rubric(staff, **{"remove-outliers": "on", "text-1": "Typed", "points-1": "1"})
+    typed = {"new_text-1": "Typed", "new_points-1": "1"}
+    refused = edit_rubric(staff, **{"remove-outliers": "on"}, **typed)
     assert "Marks that use 'Names outliers': 2" in words_of(refused) and "Typed" in refused.text
     led_to(edit_rubric(staff, start="full", **{"remove-mode": "on", "points-outliers": "-0.5"}))
     assert points(staff, a, b, c) == [8, 7.5, 7]
@@ -389,12 +392,14 @@ def test_a_page_left_open_undoes_no_other_instructors_settings(room):
 def test_a_rubric_left_open_undoes_no_other_instructors_change(room):
     staff = room.staff()
     left_open = form_of(staff.get("/rubrics/when"), "/rubrics/when")
-    led_to(edit_rubric(staff, **{"points-outliers": "0.5"}))
+    added = {"new_text-2": "Names skew", "new_points-2": "1", "remove-mode": "on"}
+    led_to(edit_rubric(staff, **{"points-outliers": "0.5"}, **added))
     refused = edit_rubric(staff, **left_open | {"points-outliers": "0.25"})
-    assert "someone changed an item to" in words_of(refused)
+    assert "someone changed 'Names outliers' from 1.5 to 0.5" in words_of(refused)
     led_to(edit_rubric(staff, **left_open | {"text-outliers": "Extremes"}))
     saved = form_of(staff.get("/rubrics/when"), "/rubrics/when")
     assert (saved["points-outliers"], saved["text-outliers"]) == ("0.5", "Extremes")
+    assert "Names skew" in saved.values() and "text-mode" not in saved
 
 
 def test_a_mark_that_was_typed_for_another_maximum_is_shown_again(room):
@@ -414,3 +419,23 @@ def test_the_labs_figures_follow_an_override(room):
     assert "Mean score 3 / 6 Full score 0" in words_of(staff.get())
     staff.do(f"/attempts/{receipt}/marks", item="test_median", points="3", reason="Unclear task")
     assert "Handed in 1 of 1 Mean score 6 / 6 Full score 1" in words_of(staff.get())
+
+
+@pytest.mark.parametrize("newer", ["Reworded.", "An answer."])
+def test_a_marker_is_told_if_another_answer_came_meanwhile(room, newer):
+    staff, learner = room.staff(), room.learner()
+    old = room.hand_in(learner, "An answer.")
+    assert "attempt that counts" not in words_of(staff.get(f"/students/{learner.id}"))
+    new = room.hand_in(learner, newer, code=f"{RIGHT}x = 1")
+    after = led_to(tick(staff, old, "example", then="next"))
+    if newer == "An answer.":
+        assert after == "answers" and points(staff, learner) == [7]
+    else:
+        page = staff.get(f"/questions/when/{after}")
+        assert after == old and "saved, but another attempt counts now" in words_of(page)
+        assert led_to(staff.post("/questions/when", **form_of(page, "/questions/when"))) == new
+        unchanged = form_of(page, old) | {"then": "stop"}
+        assert led_to(staff.post(f"/questions/when/{old}", **unchanged)) == "answers"
+    saved = staff.post(f"/attempts/{old}/marks", item="total", points="5", reason="Oral")
+    shown = words_of(staff.http.get(saved.headers["Location"]))
+    assert "a newer one has come" in shown and "5 / 8 set by a total" in shown

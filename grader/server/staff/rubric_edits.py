@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Mapping
-from typing import Any
 
 from sqlalchemy import select
 
@@ -13,9 +12,6 @@ from grader.server.rubrics import item_uses, rubric_of, store_rubric
 from grader.server.staff.decisions import Decisions
 from grader.server.standings import lock_learners
 from grader.server.storage.models import KnownLab
-
-ItemEdit = dict[str, tuple[Any, Any]] | None
-"""Each field that a marker changed, from what to what. None removes the item."""
 
 
 def lock_rubrics(decisions: Decisions) -> None:
@@ -39,16 +35,15 @@ def add_item(decisions: Decisions, question: str, text: str, points: float | Non
 
 
 def edit_rubric(
-    decisions: Decisions, question: str, edits: Mapping[str, ItemEdit], from_full: bool | None
+    decisions: Decisions, question: str, edits: Mapping[str, RubricItem | None], *, from_full: bool
 ) -> None:
+    """`edits` has items by id, and None for those to remove. Call `lock_rubrics` first."""
     session, scheme = decisions.session, decisions.scheme
-    lock_rubrics(decisions)
     lock_learners(session, None)
     rubric, uses = rubric_of(session, scheme, question), item_uses(session, scheme, question)
     items, changes = {item["id"]: item for item in rubric["items"]}, []
     for name, edit in edits.items():
-        if not (old := items.get(name)):
-            continue  # someone else has removed it
+        old = items[name]
         if edit is None and uses[name]:
             raise UserError(
                 f"Marks that use '{old['text']}': {uses[name]}. "
@@ -56,20 +51,10 @@ def edit_rubric(
             )
         if edit is None:
             changes.append(f"removed {_described(items.pop(name))}")
-        elif edit:
-            saved: dict[str, Any] = dict(old)
-            shown = {"text": old["text"].strip(), "points": round(old["points"], 4)}
-            if any(shown[field] not in change for field, change in edit.items()):
-                raise UserError(
-                    f"While your page was open, someone changed an item to {_described(old)}. "
-                    "To change it again, open the rubric anew."
-                )
-            saved |= {field: after for field, (_, after) in edit.items()}
-            items[name] = _checked(decisions, question, name, saved["text"], saved["points"])
+        elif edit != old:
+            items[name] = _checked(decisions, question, name, edit["text"], edit["points"])
             changes.append(f"{_described(old)} is now {_described(items[name])}")
-    if from_full is None:
-        from_full = rubric["from_full"]
-    elif from_full != rubric["from_full"]:
+    if from_full != rubric["from_full"]:
         changes.append(f"marks start from {'full points' if from_full else '0'}")
     if changes:
         store_rubric(

@@ -60,7 +60,7 @@ def save_marks(
 
     A form from an earlier sign-in proves nothing, so its marks are shown to be confirmed.
     """
-    typed = _changed_rows(form)
+    typed = changed_rows(form)
     if not form.is_current and not typed:
         raise out_of_date()
     with visit.deciding() as decisions:
@@ -95,7 +95,7 @@ def new_mark(fields: Mapping[str, str], scheme: Scheme) -> NewMark:
     return NewMark(given.item, given.points, given.reason, given.comment, ticks)
 
 
-def _changed_rows(form: Form) -> list[dict[str, str]]:
+def changed_rows(form: Form) -> list[dict[str, str]]:
     """A row that is as the page showed it is left alone, whatever has happened to its mark."""
     rows = (row for row in form_rows(form) if row.get("keep") != "theirs")
     return [row for row in rows if stamp(row) != row.get("seen", "")]

@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 
 from grader.course.model import WrittenQuestion
 from grader.marking.policy.items import answer_item, question_ids
+from grader.marking.policy.marks import fingerprint
+from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.pages import listing
 from grader.server.anonymity import mask_for
 from grader.server.limits import not_found
@@ -19,11 +21,11 @@ from grader.server.sections import seen_by
 from grader.server.staff.claims import Claims, holder
 from grader.server.staff.todo import question_tallies
 from grader.server.standings import standing_at
-from grader.server.storage.models import Markable, StoredResult
+from grader.server.storage.models import Account, Attempt, Markable, StoredResult
 from grader.server.terms import rules_of
 from grader.server.web.context import TheScheme
 from grader.server.web.lab_visit import LabVisit, Visit
-from grader.server.web.marking import save_marks
+from grader.server.web.marking import changed_rows, save_marks
 from grader.server.web.staff_pages import Reading, attempt_with
 from grader.server.web.staff_session import Posted, Typed
 from grader.server.web.views import Paged, lab_url
@@ -99,7 +101,8 @@ def answer(session: Reading, visit: Visit, asked: Question, receipt: str) -> Res
         answer=texts[asked.id],
         mark=graded["grade"]["marks"].get(item),
         holder=holder(row) if row and row.is_open else "",
-        counts=bool(row and row.receipt == receipt),
+        is_outdated=_is_outdated(session, scheme, item, account, attempt),
+        counting=row.receipt if row else receipt,
         tally=question_tallies(session, scheme, visit.staff_login)[asked.id],
         mask=mask_for(session, account, attempt),
     )
@@ -110,7 +113,12 @@ def mark_answer(form: Typed, visit: Visit, asked: Question, receipt: str) -> Res
     here = lab_url(visit.scheme.lab, "questions", asked.id, receipt)
     if unsaved := save_marks(form, visit, receipt, here, may_mask=True):
         return unsaved
-    with _claims(visit, asked) as (_, claims):
+    with _claims(visit, asked) as (session, claims):
+        whose = attempt_with(session, visit.scheme.lab, receipt)
+        if changed_rows(form) and _is_outdated(
+            session, visit.scheme, answer_item(asked.id), *whose
+        ):
+            return _go(visit, asked, receipt)  # which says so
         match form.fields.get("then"):
             case "next":
                 return _go(visit, asked, claims.after(receipt))
@@ -140,6 +148,17 @@ def program(visit: Visit, receipt: str, session: Reading) -> Response:
         ],
         **listing(mask(code) if mask else code),
     )
+
+
+def _is_outdated(
+    session: Session, scheme: Scheme, item: str, account: Account, attempt: Attempt
+) -> bool:
+    """Whether another attempt counts, which is not known to have the same answer."""
+    counting = standing_at(session, scheme, account, None)
+    if counting.attempt and counting.attempt.id == attempt.id:
+        return False
+    own, graded = session.get(StoredResult, attempt.id), counting.graded
+    return not (own and graded and fingerprint(own.result, item) == fingerprint(graded, item))
 
 
 @contextmanager

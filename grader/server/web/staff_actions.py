@@ -13,14 +13,14 @@ from grader.server.storage.models import Extension
 from grader.server.terms import rules_of
 from grader.server.web.forms import ExtensionForm, RulesForm, parse
 from grader.server.web.lab_visit import Visit
-from grader.server.web.settings_forms import (
+from grader.server.web.staff_pages import AccountId, attempt_with, learner_with
+from grader.server.web.staff_session import INSTRUCTORS, Posted
+from grader.server.web.stored_forms import (
     extension_fields,
     marking_fields,
     rules_fields,
     with_changes,
 )
-from grader.server.web.staff_pages import AccountId, attempt_with, learner_with
-from grader.server.web.staff_session import INSTRUCTORS, Posted
 
 router = APIRouter()
 

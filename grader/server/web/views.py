@@ -4,11 +4,9 @@ import hashlib
 import inspect
 from base64 import b64encode
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
-from zoneinfo import ZoneInfo
 
 import jinja2
 from fastapi import Depends, Query, Request, Response
@@ -21,8 +19,13 @@ from grader.marking.policy.concerns import HOLDING
 from grader.marking.policy.rubrics import rubric_for
 from grader.marking.reports.pages import templates
 from grader.server.staff.decisions import form_fields, stamp, ticked_ids
-from grader.server.web.settings_forms import extension_fields, marking_fields, rules_fields
 from grader.server.web.staff_session import HOME
+from grader.server.web.stored_forms import (
+    extension_fields,
+    local_time,
+    marking_fields,
+    rules_fields,
+)
 
 Rows = TypeVar("Rows", bound=Select[*tuple[Any, ...]])
 
@@ -72,15 +75,11 @@ def html(text: str, status: int = 200) -> Response:
     return Response(text.encode(errors="replace"), status, media_type="text/html")
 
 
-def _local(time: datetime | None, zone: str, layout: str = "%Y-%m-%d %H:%M %Z") -> str:
-    return time.astimezone(ZoneInfo(zone)).strftime(layout) if time else ""
-
-
 @cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader([ASSETS / "reports", ASSETS])
     dashboard = templates().overlay(loader=loader, cache_size=100)
-    dashboard.filters = {**dashboard.filters, "local": _local}
+    dashboard.filters = {**dashboard.filters, "local": local_time}
     dashboard.tests = {**dashboard.tests, "override": items.is_override}
     dashboard.globals = {**dashboard.globals, "lab_url": lab_url, "home": HOME}
     settings = extension_fields, marking_fields, rules_fields
