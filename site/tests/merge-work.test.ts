@@ -3,7 +3,7 @@ import { handInOf, readScript, scriptOf, takeFile } from "../page/notebook/files
 import { readNotebook } from "../page/notebook/files/read-ipynb.ts";
 import { changesSince, conflictsOf, fingerprint, mergeWork } from "../page/storage/merge.ts";
 import { WorkStore } from "../page/storage/store.ts";
-import { readWork, type Work } from "../page/storage/work.ts";
+import { readWork, strayAnswers, type Work } from "../page/storage/work.ts";
 import { anyWork, equal, fc, ok, work } from "./support.ts";
 
 /** Each call of the result acts on one device, in a page that has just been loaded. */
@@ -66,6 +66,15 @@ Deno.test("undoing an import leaves what has been typed since", () => {
   equal([store.work.code, store.work.answers], [null, { when: "Typed later" }]);
 });
 
+Deno.test("what is typed after an Undo outlasts importing that file again", () => {
+  const file = exported(newDevice(answer("Imported"))());
+  const store = newDevice()();
+  store.importWork(file)!();
+  store.update(answer("Typed later"));
+  store.importWork(file);
+  equal(store.work.answers, { when: "Typed later" });
+});
+
 Deno.test("undoing an import takes nothing from the device that the file came from", () => {
   for (const typedSince of [undefined, "old, and more"]) {
     const [home, away] = [newDevice({ code: "old" }), newDevice()];
@@ -99,6 +108,44 @@ Deno.test("an answer mended on another device, or in Jupyter, comes back as one 
   equal([home().work.answers.when, rivals(home().work)], ["A median", []]);
   takeFile(home(), readNotebook(second.replace("The median", ""))!);
   equal(home().work.answers.when, "A median");
+});
+
+Deno.test("a notebook that goes on in Jupyter can be uploaded again and again", () => {
+  for (const start of ["Draft", ""]) {
+    const device = newDevice({ code: "x = 1", ...answer(start) }), download = handInOf(device());
+    const upload = (text: string) => {
+      const saved = download.replace(`when -->\\n${start}`, `when -->\\n${text}`);
+      takeFile(device(), readNotebook(saved)!);
+      return [device().work.answers.when, rivals(device().work).sort()];
+    };
+    for (const text of ["One", "Two", "Three and more"]) equal(upload(text), [text, []]);
+    equal(upload("One"), ["Three and more", []]);
+    equal(upload("Three")[1], ["Three", "Three and more"]);
+    device().choose("answers/when", "Three");
+    device().update(answer("Typed on the page"));
+    equal(upload("Four")[1], ["Four", "Typed on the page"]);
+  }
+});
+
+Deno.test("an answer follows its question to a new id, on each device", () => {
+  const renamed = { former: "when" }, home = newDevice({ answers: { former: "First" } });
+  const oldPage = newDevice(), first = exported(home());
+  oldPage().merge(first);
+  const shown = () => {
+    home().followRenames(renamed);
+    const { work } = home();
+    return [work.answers.when, rivals(work), strayAnswers(work, ["when"])];
+  };
+  equal(shown(), ["First", [], []]);
+  oldPage().update({ answers: { former: "Second" } });
+  const second = exported(oldPage());
+  home().merge(second);
+  equal(shown(), ["Second", [], []]);
+  for (const when of ["Third", ""]) {
+    home().update({ answers: { ...home().work.answers, when } });
+    equal(shown(), [when, [], []]);
+    equal(readNotebook(handInOf(home()))!.answers, { when });
+  }
 });
 
 Deno.test("a hand-in brings its answers after the lab is renamed, but not to another lab", () => {

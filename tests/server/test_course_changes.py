@@ -1,5 +1,6 @@
 """The course folder changes under a server that has hand-ins, marks and released grades."""
 
+import re
 import shutil
 import socket
 
@@ -18,6 +19,11 @@ def edit(path, *pairs):
         assert old in text
         text = text.replace(old, new)
     path.write_text(text)
+
+
+def asked_in(preview):
+    """Without the choices that were settled earlier, which are folded away."""
+    return re.sub(r"(?s)<details>.*?</details>|<[^>]*>", "", preview.text)
 
 
 def test_grades_survive_regrades_renames_and_broken_labs(tmp_path, database_url):
@@ -47,14 +53,21 @@ def test_grades_survive_regrades_renames_and_broken_labs(tmp_path, database_url)
         edit(lab / "lab.md", ("#when", "#which"))
         preview = staff.preview()
         assert f"{learner.student} 7 / 8 no grade" in words_of(preview)
+        assert "test_median is gone" in asked_in(preview)
         assert staff.apply(preview, {"item/averages/test_median": "test_middle"}) != "/staff/"
         preview = staff.finished_preview()
         assert f"{learner.student} 7 / 8 6 / 7" in words_of(preview)
+        assert "maximum has changed" in asked_in(preview)
         assert grade() == {"points": 7, "max_points": 8}
         assert staff.apply(preview) == "/staff/"
         assert grade() == {"points": 6, "max_points": 7}
         assert staff.result(learner)["todo"] == []
+        assert learner.history()["renamed_questions"] == {"when": "which"}
         assert "went from 7 / 8 to 6 / 7" in words_of(staff.get(f"/students/{learner.id}"))
+
+        preview = staff.preview()
+        assert "Its marks go" not in asked_in(preview) and "maximum" not in asked_in(preview)
+        assert staff.apply(preview) == "/staff/" and grade() == {"points": 6, "max_points": 7}
 
         # A restart moves the records to a renamed folder, and changes no released grade.
         server.stop()
@@ -81,6 +94,7 @@ def test_grades_survive_regrades_renames_and_broken_labs(tmp_path, database_url)
         staff.apply(preview, {"lab/week-1": "centres"})
         preview = staff.finished_preview()
         assert f"{learner.student} 6 / 7 4 / 7" in words_of(preview)
+        assert "Its marks go" not in asked_in(preview) and "are scaled" in asked_in(preview)
         staff.apply(preview, {"scale/centres": "yes"})
         staff.apply(staff.finished_preview())
         assert grade("centres") == {"points": 6, "max_points": 7}

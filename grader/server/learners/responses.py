@@ -7,6 +7,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from grader.marking.policy.grades import check_mark
+from grader.marking.policy.items import question_ids
 from grader.marking.policy.leaderboard import learners_board, pseudonym
 from grader.marking.policy.learner_view import learner_view
 from grader.marking.policy.scheme import Scheme
@@ -80,6 +81,9 @@ def history(session: Session, scheme: Scheme, account: Account) -> dict[str, Any
         "grade": None if view.points is None else grade,
         "held": view.held,
         "has_leaderboard": bool(scheme.leaderboard),
+        "renamed_questions": {
+            old: asked.id for asked in scheme.written for old in question_ids(scheme, asked.id)[1:]
+        },
         "regrades": requests_json(standing),
         "submissions": [attempt_json(standing.at(*row)) for row in session.execute(own)],
     }

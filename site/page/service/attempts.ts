@@ -40,6 +40,8 @@ export interface AttemptHistory {
   grade: { points: number; max_points: number } | null;
   held: boolean;
   has_leaderboard: boolean;
+  /** Today's id of each question that had another. */
+  renamed_questions?: Record<string, string>;
   /** Not kept on the device. */
   regrades?: Regrades;
   submissions: Attempt[];

@@ -92,6 +92,15 @@ export function handInPanel({ client, student, outbox, syncs }: Session): Child[
     setChildren(state, noticeBox("problem", text, save));
   }
 
+  function followRenames(): void {
+    // A page from before the change still asks under the old id.
+    const isAsked = (id: string) => lab.written.some((question) => question.id === id);
+    const renamed = Object.entries(terms.history?.renamed_questions ?? {});
+    store.followRenames(Object.fromEntries(renamed.filter(([, id]) => isAsked(id))));
+  }
+
+  store.subscribe(followRenames);
+  terms.addEventListener("change", followRenames);
   outbox.addEventListener("receipt", (event) => {
     const { receipt } = (event as CustomEvent).detail;
     if (receipt.lab !== lab.slug) return;
@@ -112,6 +121,6 @@ export function handInPanel({ client, student, outbox, syncs }: Session): Child[
   const send = button("primary", submitWork, icon("upload"), t("service_hand_in"));
   send.id = "send-hand-in";
   const buttons = el("p", { class: "buttons" }, send, help);
-  const more = [regradePanel(terms), leaderboard(terms)];
+  const more = [regradePanel(terms, student), leaderboard(terms)];
   return [limits, buttons, pendingList(outbox), state, past, ...more];
 }

@@ -5,12 +5,15 @@ import { lab } from "../ui/page-data.ts";
 import { rich, t } from "../ui/text.ts";
 import { type Regrades, timeText } from "./attempts.ts";
 import { ApiError, asApiError, labPath } from "./client.ts";
+import { read, remove, write } from "./storage.ts";
 import type { Terms } from "./terms.ts";
 
 const MAX_REASON = 2000;
 
-/** Its form is made once, so that what is typed outlasts each update from the server. */
-export function regradePanel(terms: Terms): HTMLElement {
+/** What is typed outlasts each update from the server, and a reload. */
+export function regradePanel(terms: Terms, student: string): HTMLElement {
+  const draftName = `regrade:${JSON.stringify([student, lab.slug])}`;
+  const draft = read<{ item: string; reason: string }>(draftName);
   const subject = el("select", { id: "regrade-item" });
   const reason = el("textarea", {
     id: "regrade-reason",
@@ -32,6 +35,8 @@ export function regradePanel(terms: Terms): HTMLElement {
   const asking = disclosure(t("regrade_ask"), form);
   const state = el("div", { "aria-live": "polite" }), past = el("div");
   let shown = "";
+  reason.value = draft?.reason ?? "";
+  asking.open = Boolean(reason.value);
 
   function show(): void {
     const regrades = terms.history?.regrades;
@@ -39,7 +44,7 @@ export function regradePanel(terms: Terms): HTMLElement {
     if (!regrades || shown === JSON.stringify(regrades)) return;
     shown = JSON.stringify(regrades);
     const titles = new Map(regrades.subjects.map((each) => [each.item, subjectTitle(each)]));
-    const chosen = subject.value;
+    const chosen = subject.value || draft?.item;
     setChildren(
       subject,
       ...[...titles].map(([item, title]) => new Option(title, item, false, item === chosen)),
@@ -49,6 +54,10 @@ export function regradePanel(terms: Terms): HTMLElement {
     if (regrades.requests.every(({ reply }) => reply)) state.replaceChildren();
   }
 
+  form.addEventListener("input", () => {
+    if (!reason.value) remove(draftName);
+    else write(draftName, { item: subject.value || draft?.item, reason: reason.value });
+  });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const body = JSON.stringify({ item: subject.value, reason: reason.value });
@@ -59,6 +68,7 @@ export function regradePanel(terms: Terms): HTMLElement {
       setChildren(state, noticeBox("problem", t("regrade_unsent", { reason: answer.reason })));
       return;
     }
+    remove(draftName);
     form.reset();
     asking.open = false;
     asking.querySelector("summary")!.focus();

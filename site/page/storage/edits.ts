@@ -15,9 +15,9 @@ export interface Edit {
   at: number;
   /** Of the value, to notice a change made elsewhere, such as in Jupyter. */
   hash: string;
-  /** For the Undo of an import: the id of the edit that it took back. */
+  /** For the Undo of an import: the id of the edit that it took back, which may replace it again. */
   undid?: string;
-  /** The same id, also in the edits that follow that Undo: none was made from that text. */
+  /** The same id, which later edits inherit: that text may be their rival, but not replace them. */
   without?: string;
   /** For a choice between rivals: the id of the one whose text it kept. */
   kept?: string;

@@ -1,6 +1,6 @@
 // Work as a set of parts, each of which is edited and merged by itself: "code", "answers/why", ...
-import { ancestry, type Edit, hashOf, idOf } from "./edits.ts";
-import { asObject, isText } from "./json.ts";
+import { ancestry, type Edit, follows, hashOf, idOf } from "./edits.ts";
+import { asObject, asText, isText } from "./json.ts";
 import { readWork, type Work } from "./work.ts";
 
 const SINGLES = [
@@ -43,6 +43,19 @@ export function valuesOf(work: Work): Map<string, unknown> {
   ]);
 }
 
+const outsideRun = (hash: string, base?: Edit) => `h${hashOf([hash, base && idOf(base)])}`;
+
+/**
+ * Whether both came in notebooks that went on from one download, `base`, and `earlier` has not been
+ * touched since. Jupyter records no edits, so the later upload is taken for the later save, unless
+ * it only lacks some of the text.
+ */
+export function isLaterSave(later: Edit, earlier: Edit, base?: Edit): boolean {
+  const isUploaded = ({ at, run, hash }: Edit) => !at && run === outsideRun(hash, base);
+  return isUploaded(later) && isUploaded(earlier) && !follows(earlier, later) &&
+    !asText(earlier.value).includes(asText(later.value));
+}
+
 export function partsOf(work: Work): Parts {
   const values = valuesOf(work), recorded = new Map(Object.entries(work.edits));
   const parts: Parts = new Map();
@@ -52,8 +65,7 @@ export function partsOf(work: Work): Parts {
     if (shown?.hash === hash) parts.set(part, [{ ...shown, value }, ...rivals]);
     else if (!isBlank(value)) {
       // Saved by the first release, or changed outside the page. Every device gives it this id.
-      const run = `h${hashOf([hash, shown && idOf(shown)])}`;
-      const after = ancestry(shown ? [shown] : []);
+      const run = outsideRun(hash, shown), after = ancestry(shown ? [shown] : []);
       parts.set(part, [{ run, count: 1, after, at: work.savedAt, hash, value }, ...rivals]);
     } else if (rivals.length) parts.set(part, rivals);
   }

@@ -4,7 +4,16 @@ import { now } from "./clock.ts";
 import { ancestry, type Edit, follows, idOf, newRun } from "./edits.ts";
 import { asList, asObject, asText, orUndefined, parseJson } from "./json.ts";
 import { fingerprint, mapEdits, mergeWork } from "./merge.ts";
-import { hashOfPart, isProgram, isTyped, type Parts, partsOf, valuesOf, workOf } from "./parts.ts";
+import {
+  hashOfPart,
+  isLaterSave,
+  isProgram,
+  isTyped,
+  type Parts,
+  partsOf,
+  valuesOf,
+  workOf,
+} from "./parts.ts";
 import { pruneVersions, readVersions, type Version } from "./versions.ts";
 import { FORMAT, readWork, type Work } from "./work.ts";
 
@@ -121,9 +130,10 @@ export class WorkStore extends EventTarget {
   importWork(file: Work, versions: Version[] = [], chosen: Record<string, string> = {}) {
     const before = partsOf(this.work), unchanged = fingerprint(this.work);
     const theirs = mapEdits(file, (edits, part) => {
-      const [mine] = before.get(part) ?? [];
-      const isUndone = mine?.undid === idOf(edits[0]!);
-      return isUndone ? [this.#edit(part, edits[0]!.value, [mine])] : edits;
+      const [mine] = before.get(part) ?? [], edit = edits[0]!;
+      if (mine?.undid === idOf(edit)) return [this.#edit(part, edit.value, [mine])];
+      const goesOn = mine && isLaterSave(edit, mine, file.edits[part]?.[0]);
+      return goesOn ? edits.with(0, { ...edit, after: ancestry([mine]) }) : edits;
     });
     this.#unsavedVersions.push(...versions);
     const merged = partsOf(mergeWork(this.work, theirs));
@@ -136,6 +146,14 @@ export class WorkStore extends EventTarget {
     for (const [part, value] of Object.entries(chosen)) this.choose(part, value);
     const after = partsOf(this.work);
     return fingerprint(this.work) === unchanged ? undefined : () => this.#undo(before, after);
+  }
+
+  /** An answer to a question that has a new id goes on there, with the record of its edits. */
+  followRenames(renamed: Record<string, string>): void {
+    for (const [old, id] of Object.entries(renamed)) {
+      if (!this.work.answers[old]?.trim()) continue;
+      this.merge(workOf(new Map([[`answers/${id}`, partsOf(this.work).get(`answers/${old}`)!]])));
+    }
   }
 
   /** Put other values in these parts. Returns how to undo it. */

@@ -1,5 +1,5 @@
 // A learner's work on one lab, as it is stored, exported and synced.
-import { type Edit, readEdit } from "./edits.ts";
+import { type Edit, follows, idOf, readEdit } from "./edits.ts";
 import { asList, asObject, asText, isNumber, isText, isTime, recordOf } from "./json.ts";
 
 export const FORMAT = 1;
@@ -69,6 +69,11 @@ export function readWork(value: unknown): Work {
   };
 }
 
-/** The ids of the answers to questions that the lab no longer asks. */
-export const strayAnswers = ({ answers }: Work, asked: string[]) =>
-  Object.keys(answers).filter((id) => answers[id]!.trim() && !asked.includes(id));
+/** The ids of the answers to questions that the lab no longer asks, unless they went on in one. */
+export function strayAnswers({ answers, edits }: Work, asked: string[]): string[] {
+  const editsOf = (id: string) => edits[`answers/${id}`] ?? [];
+  const hasMoved = ([old]: Edit[]) =>
+    old && asked.flatMap(editsOf).some((edit) => idOf(edit) === idOf(old) || follows(edit, old));
+  return Object.keys(answers)
+    .filter((id) => answers[id]!.trim() && !asked.includes(id) && !hasMoved(editsOf(id)));
+}

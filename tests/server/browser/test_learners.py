@@ -48,6 +48,18 @@ def test_a_hand_in_made_offline_arrives_once_though_its_receipt_is_lost(server, 
     assert len(learner.history()["submissions"]) == 1
 
 
+def test_an_answer_is_in_its_box_after_the_question_gets_a_new_id(server, device):
+    learner = server.learner()
+    work = {"format": 1, "answers": {"former": "Skew."}, "savedAt": 1}
+    learner.http.put("/api/labs/averages/work", json={"revision": 0, "work": work})
+    history = learner.history() | {"renamed_questions": {"former": "when"}}
+    device.route(SUBMISSIONS, lambda route: route.fulfill(json=history))
+    lab = ServicePage(device, lab_of(server), learner)
+    expect(lab.page.locator("[data-written]")).to_have_value("Skew.")
+    lab.page.locator("[data-written]").fill("")
+    expect(lab.page.locator(".stray")).to_be_hidden()
+
+
 def test_work_follows_a_learner_and_a_conflict_loses_neither_copy(server, new_device):
     learner, away = server.learner(), new_device()
     home = ServicePage(new_device(), lab_of(server), learner)

@@ -139,6 +139,9 @@ def test_from_marking_by_keyboard_to_a_reply_to_a_regrade_request(server, staff,
     lab.panel.get_by_text("Ask for a regrade").click()
     lab.panel.get_by_label("What should").select_option(label="When would you report the median?")
     lab.panel.get_by_label("Why do you").fill("I gave <an> example.")
+    lab.page.reload()
+    expect(lab.panel.get_by_label("Why do you")).to_have_value("I gave <an> example.")
+    expect(lab.panel.get_by_label("What should")).to_have_value("answer when")
     assert accessibility_faults(lab.page) == []
     lab.button("Send request").click()
     expect(lab.panel).to_contain_text("Waiting for a reply")
