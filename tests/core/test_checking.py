@@ -335,7 +335,7 @@ def test_an_undecided_check_earns_nothing_yet_and_blocks_nothing(check_in_both):
 def test_an_error_is_not_blamed_for_a_name_that_it_would_not_have_set(check_in_both):
     a, b, c = check_in_both("a = 1\nbb = 2\n1 / 0\nc = 3", THREE_TASKS)["checks"]
     assert (a["outcome"], b["message"]) == ("passed", "Your program does not define `b` yet.")
-    assert "First fix the `ZeroDivisionError` on line 3" in c["message"]
+    assert "First fix the cause of the `ZeroDivisionError`, on line 3" in c["message"]
 
 
 def test_a_function_that_lacks_a_value_points_to_the_error_before_it(check_in_both):
@@ -344,5 +344,14 @@ def test_a_function_that_lacks_a_value_points_to_the_error_before_it(check_in_bo
         code, "def test_f(student): student.f()\ndef test_g(student): student.g()"
     )
     f, g = report["checks"]
-    assert "First fix the `ZeroDivisionError` on line 2" in f["message"]
+    assert "First fix the cause of the `ZeroDivisionError`, on line 2" in f["message"]
     assert (line_of(f["location"]), line_of(g["location"])) == (2, 5)
+
+
+def test_a_check_names_the_same_line_as_the_tutor(check_in_both):
+    code = "half = 3 / 2\nrate = [1, 2][half]\n# %%\ndef f(): return rate"
+    checks = "def test_rate(student): student.rate\ndef test_f(student): student.f()"
+    report = check_in_both(code, checks)
+    assert report["error"]["slip"]["line"] == 1
+    for check in report["checks"]:
+        assert (check["message"][-10:], line_of(check["location"])) == ("on line 1.", 1)

@@ -18,6 +18,7 @@ from grader.core.learner.text.listing import Listing
 from grader.core.learner.text.source import lines_of
 from grader.core.protocol import Output, ProgramError, wire
 from grader.core.protocol.messages import Message, say
+from grader.core.protocol.program import Location
 from grader.core.verdicts import Broken, Fail, NotAttempted, TimedOut, Undecided, Verdict
 
 _MISSING = object()
@@ -62,6 +63,12 @@ class Student:
 
     def __repr__(self) -> str:
         return "student"
+
+
+def _cause(error: ProgramError, raised_at: Location) -> Location:
+    """The line that the tutor names."""
+    slip = error.get("slip")
+    return {"file": slip["file"], "cell": slip["cell"], "line": slip["line"]} if slip else raised_at
 
 
 class Run:
@@ -173,8 +180,9 @@ class Run:
                 return TimedOut(advice).at(location)
             if location is None:
                 return Fail(say("Your program stopped before it set `{name}`.", name=name))
+            location = _cause(error, location)
             advice = say(
-                "`{name}` has no value yet. First fix the `{kind}` on line {line}.",
+                "`{name}` has no value yet. First fix the cause of the `{kind}`, on line {line}.",
                 name=name,
                 kind=error["kind"],
                 line=location["line"],
@@ -271,13 +279,15 @@ class Run:
         unset = error["kind"] == "NameError" and re.search(r"'(\w+)'", error["text"])
         if not (self._missed(unset[1]) if unset else error["kind"] == "NotFittedError"):
             return error
+        location = _cause(first, first["location"])
         advice = say(
-            "Part of your program did not run. First fix the `{kind}` on line {line}.",
+            "Part of your program did not run. First fix the cause of the `{kind}`, on line "
+            "{line}.",
             kind=first["kind"],
-            line=first["location"]["line"],
+            line=location["line"],
         )
         rest: Any = {key: value for key, value in error.items() if key != "slip"}
-        return cast(ProgramError, rest | {"explanation": advice, "location": first["location"]})
+        return cast(ProgramError, rest | {"explanation": advice, "location": location})
 
     def _read_ending(self, reply: Any) -> None:
         error, stop, unfinished, losses, outputs, trace, problem = replies.exactly(reply, tuple)
