@@ -49,6 +49,7 @@ _RULES = (
     *stated.FIRST,
     *older.RULES,
     *calls.FIRST,
+    *models.FIRST,
     *unfinished.RULES,
     *silent.RULES,
     *not_found.RULES,

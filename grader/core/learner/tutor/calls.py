@@ -7,13 +7,13 @@ import re
 from operator import length_hint
 
 from grader.core.learner.tutor import older
-from grader.core.learner.tutor.change import around
+from grader.core.learner.tutor.change import altered, around
 from grader.core.learner.tutor.diagnosis import (
     Diagnosis,
     Symptom,
-    closest,
     instead,
     listed,
+    meant_by,
     misspelt,
     shapes_differ,
 )
@@ -30,7 +30,7 @@ from grader.core.learner.tutor.kinds import (
     library,
     shape,
 )
-from grader.core.learner.tutor.operators import many_for_one, not_whole
+from grader.core.learner.tutor.operators import many_for_one, not_whole, one_number_at_a_time
 from grader.core.learner.tutor.origins import bindings, origin, trail
 from grader.core.learner.tutor.unfinished import method_of_a_class, nested
 from grader.core.protocol.messages import say
@@ -122,7 +122,8 @@ def split_sequence(failure: Failure) -> Diagnosis | None:
         is_split = len({dimensions(each.value) for each in given} - {None}) == 1
     if not is_split or len(given) < 2:
         return None
-    fix = f"{failure.operands[0].code}([{', '.join(each.code for each in given)}])"
+    together = ast.List([each.node for each in given], ast.Load())
+    fix = ast.unparse(altered(failure.at.node, args=[together]))
     message = say("`{name}` takes these together, as one argument: `{fix}`.", name=name, fix=fix)
     return Diagnosis("arguments", message)
 
@@ -146,7 +147,7 @@ def arguments_do_not_fit(failure: Failure) -> Diagnosis | None:
         if is_data(call.scope.look_up(unknown[0])) and isinstance(place.node, ast.Constant):
             message = say("`=` gives a name a value. To compare two values, use `==`.")
             return Diagnosis("syntax", message, place)
-        if meant := closest(unknown[0], parameters):
+        if meant := meant_by(unknown[0], parameters):
             return Diagnosis("misspelt-name", misspelt(unknown[0], meant), place)
         message = say(
             "`{function}` has no argument called `{name}`. It takes: `{names}`.",
@@ -274,14 +275,8 @@ def _one_at_a_time(failure: Failure, array: Expression, name: str) -> Diagnosis:
     found = many_for_one(array)
     if isinstance(found, Symptom):
         function = failure.operands[0]
-        message = say(
-            "`{code}` takes one number at a time, but `{array}` holds many. If that is meant, use "
-            "`np.{name}`.",
-            code=function.code,
-            array=array.code,
-            name=name,
-        )
-        failure.suggest(function, around(f"np.{name}", function.node), Diagnosis("types", message))
+        advice = one_number_at_a_time(function, array, name)
+        failure.suggest(function, around(f"np.{name}", function.node), advice)
     return found
 
 
@@ -451,7 +446,7 @@ def refused_option(failure: Failure) -> Diagnosis | None:
     if found and (name := found[1] or found[2]) in failure.arguments:
         place = failure.arguments[name]
         usual = _PLOT_OPTIONS if failure.arose_in("matplotlib") else ("axis", "ddof", "keepdims")
-        if meant := closest(name, usual):
+        if meant := meant_by(name, usual):
             return Diagnosis("misspelt-name", misspelt(name, meant), place)
         message = say(
             "`{function}` has no argument called `{name}`.", function=failure.at.called, name=name
@@ -462,7 +457,7 @@ def refused_option(failure: Failure) -> Diagnosis | None:
     for name, given in failure.arguments.items():
         if type(given.value) is str and f"'{given.value}'" in failure.text:
             offered = set(re.findall(r"'([\w ]+)'", failure.text)) - {given.value}
-            if meant := closest(given.value, offered, 0.85):
+            if meant := meant_by(given.value, offered, 0.85):
                 return Diagnosis("parameters", misspelt(given.value, meant), origin(given))
             if len(offered) > 1:
                 return cannot_be(name, repr(given.value), origin(given))

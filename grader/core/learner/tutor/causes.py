@@ -11,7 +11,7 @@ from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, not_a_key
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
 from grader.core.learner.tutor.kinds import is_data, is_frame, is_model, shape
-from grader.core.learner.tutor.operators import not_unpacked
+from grader.core.learner.tutor.operators import loop_over_a_table, not_unpacked
 from grader.core.learner.tutor.origins import (
     assigned_to,
     feeds,
@@ -182,11 +182,13 @@ def best_value_for_key(failure: Failure) -> Diagnosis | None:
 def loop_gives_pairs(failure: Failure) -> Diagnosis | None:
     """`for k in enumerate(candidates)`."""
     for name in (each for each in upstream(failure.at) if type(each.node) is ast.Name):
-        if type(name.value) is not tuple or isinstance(name.parent, ast.Subscript):
+        if type(name.value) is not tuple:
+            continue
+        if isinstance(name.parent, ast.Subscript) and not failure.says("tuple indices"):
             continue
         is_refused = failure.says(r"\btuple\b") or repr(name.value) in failure.text
         source = looped_over(name)
-        if is_refused and source and source.called in ("enumerate", "items", "zip"):
+        if is_refused and source and source.called in ("enumerate", "items", "iterrows", "zip"):
             message = say(
                 "`{code}` gives several values in each round, so `{name}` is a tuple of them.",
                 code=source.code,
@@ -201,11 +203,7 @@ def loop_gives_columns(failure: Failure) -> Diagnosis | None:
     for name in (each for each in failure.operands if type(each.value) is str):
         source = looped_over(name) if type(name.node) is ast.Name else None
         if source and is_frame(source.value) and failure.is_a("TypeError", "AttributeError"):
-            message = say(
-                "A loop over the table `{code}` gives the names of its columns, not its rows.",
-                code=source.code,
-            )
-            return Diagnosis("loops", message, source)
+            return loop_over_a_table(source)
     return None
 
 

@@ -4,7 +4,7 @@ import ast
 import sys
 from typing import Any
 
-from grader.core.learner.tutor.change import around
+from grader.core.learner.tutor.change import around, words
 from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, instead, listed
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
@@ -29,7 +29,14 @@ from grader.core.learner.tutor.kinds import (
 )
 from grader.core.learner.tutor.labels import labels_all_differ, probabilities, wrong_labels
 from grader.core.learner.tutor.models import model_of, wrong_order
-from grader.core.learner.tutor.origins import find_upstream, literal, made_for, origin, upstream
+from grader.core.learner.tutor.origins import (
+    find_upstream,
+    literal,
+    looped_over,
+    made_for,
+    origin,
+    upstream,
+)
 from grader.core.protocol.messages import Message, say
 
 _NOT_A_TABLE = "Expected (a )?2(D array|-dimensional)"
@@ -112,6 +119,10 @@ def _one_row(row: Expression) -> Message:
     )
 
 
+def _is_one_of_several(model: Expression) -> bool:
+    return type(model.node) is ast.Name and bool(looped_over(model))
+
+
 def text_input(failure: Failure) -> Diagnosis | None:
     rows, members = rows_of(failure), members_of(failure)
     kinds = [type(each).__name__ for each in members if type(each).__name__ != "Pipeline"]
@@ -121,7 +132,10 @@ def text_input(failure: Failure) -> Diagnosis | None:
         message = say("`{code}` is one text, but a list of texts is needed.", code=rows.code)
         return Symptom("text-data", message)
     if reads_text and type(rows.node) is ast.List and dimensions(rows.value) == 2:
-        return Diagnosis("text-data", instead(rows.code, rows.part(rows.node.elts[0]).code))
+        inner = [each for row in rows.node.elts for each in getattr(row, "elts", [])]
+        flat = rows.node.elts[0] if len(rows.node.elts) == 1 else ast.List(inner, ast.Load())
+        if len(rows.node.elts) in (1, len(inner)):
+            return Diagnosis("text-data", instead(rows.code, rows.part(flat).code))
     if kinds and "Vectorizer" in kinds[0] and is_frame(rows.value):
         message = say(
             "`{code}` is a table, but `{name}` reads one column of texts. Pick it with single "
@@ -150,7 +164,7 @@ def text_input(failure: Failure) -> Diagnosis | None:
             name=kinds[0],
         )
         model = model_of(failure)
-        is_built = model and is_pipeline(model.value)
+        is_built = model and (is_pipeline(model.value) or _is_one_of_several(model))
         return Diagnosis("text-data", message, origin(model) if model and is_built else None)
     return None
 
@@ -244,7 +258,10 @@ def other_columns(failure: Failure) -> Diagnosis | None:
     found = failure.says(r"X has (\d+) features, but .* expecting (\d+)")
     if not found or int(found[1]) != (shape(rows.value) or ())[1]:
         return None
-    if (made := made_for(rows)) and made.called == "fit_transform":
+    made = made_for(rows)
+    is_refit = made and made.called == "fit_transform"
+    # The training rows are the ones to learn from.
+    if made and is_refit and "train" not in words(made.given[0].code):
         message = say(
             "`fit_transform` learns new columns from these rows, so they differ from those that "
             "the model was fitted on. Use `transform`."
@@ -377,8 +394,12 @@ def _in_a_list(failure: Failure, name: str, wanted: list[list[str]]) -> Expressi
     return next(filter(None, (literal(each, name) for each in fitting)), None)
 
 
+def _gaps_in(column: Any) -> Any:
+    return column.isna() if is_series(column) else column != column
+
+
 def _has_gaps(column: Any) -> bool:
-    return bool(sys.modules["numpy"].any(column.isna() if is_series(column) else column != column))
+    return bool(sys.modules["numpy"].any(_gaps_in(column)))
 
 
 def not_in_the_map(failure: Failure) -> Diagnosis | None:
@@ -430,7 +451,8 @@ def gaps(failure: Failure) -> Diagnosis | None:
             return _holds_text(table, holed[0])
         if holed:
             where = table.code if holed[0] is None else f"{table.code}[{holed[0]!r}]"
-            if holed[0] is not None and table.value[holed[0]].isna().all():
+            cells = table.value if holed[0] is None else table.value[holed[0]]
+            if sys.modules["numpy"].all(_gaps_in(cells)):
                 message = say("`{code}` holds nothing but missing values (NaN).", code=where)
                 return Symptom("missing-values", message)
             message = say(

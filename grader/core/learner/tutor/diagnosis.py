@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from itertools import islice
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.kinds import shape
 from grader.core.protocol.messages import Message, say
 
-_MAX_CANDIDATES = 2000
+_MAX_CANDIDATES, _TIE = 2000, 0.04
 # Names that differ in these words look alike, but are never the same thing.
 _OPPOSITES = (
     {"train", "test", "val", "best"}, {"min", "max"}, {"argmin", "argmax"}, {"idxmin", "idxmax"},
@@ -37,10 +37,43 @@ class Symptom(Diagnosis):
 
 
 def closest(word: str, candidates: Iterable[object], likeness: float = 0.78) -> str | None:
+    return next(iter(_alike(word, candidates, likeness)), None)
+
+
+def meant_by(word: str, candidates: Iterable[object], likeness: float = 0.78) -> str | None:
+    """The one name that this can be a misspelling of. To advise one needs more than likeness."""
+    found = [each for each in _alike(word, candidates, likeness) if not are_two_things(word, each)]
+    shares = [SequenceMatcher(None, word.lower(), each.lower()).ratio() for each in found]
+    is_tied = len(found) > 1 and shares[0] - shares[1] < _TIE and shares[0] < 1
+    return found[0] if found and not is_tied else None
+
+
+def _alike(word: str, candidates: Iterable[object], likeness: float) -> list[str]:
     words = [each for each in islice(candidates, _MAX_CANDIDATES) if type(each) is str]
     by_folded = {each.lower(): each for each in sorted(words) if each != word and each[:2] != "__"}
     matches = map(by_folded.get, get_close_matches(word.lower()[:100], by_folded, 3, likeness))
-    return next((each for each in matches if each and not _are_opposed(word, each)), None)
+    return [each for each in matches if each and not _are_opposed(word, each)]
+
+
+def are_two_things(typed: str, known: str) -> bool:
+    """`model2` and `model1`, `pred_rf` and `pred_lr`, `pay_log` and `pay`, or `mode` and `mod`."""
+    one, other = (re.findall(r"[^\W\d_]+|\d+", each.lower()) for each in (typed, known))
+    if "".join(one) == "".join(other):
+        return False
+    new, lost = [e for e in one if e not in other], [e for e in other if e not in one]
+    if any(map(str.isdigit, new)) and all(map(str.isdigit, lost)):
+        return True
+    if not new or len(new) != len(lost):
+        return bool(new) and not lost
+    return any(map(_are_two_words, new, lost))
+
+
+def _are_two_words(typed: str, known: str) -> bool:
+    """Another letter makes a short word another word."""
+    is_plural = typed == f"{known}s"
+    if len(typed) < 5 and not is_plural:
+        return not set(typed) <= set(known)
+    return SequenceMatcher(None, typed, known).ratio() < 0.6
 
 
 def _are_opposed(one: str, other: str) -> bool:

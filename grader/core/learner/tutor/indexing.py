@@ -9,6 +9,7 @@ from grader.core.learner.tutor.diagnosis import (
     Symptom,
     closest,
     listed,
+    meant_by,
     misspelt,
     shapes_differ,
 )
@@ -74,7 +75,7 @@ def missing_column(failure: Failure, table: Expression, name: Any, start: Expres
 
 
 def _suggest_spelling(failure: Failure, topic: str, typed: Expression | None, keys: Any) -> None:
-    if typed and (meant := closest(str(typed.value), keys)):
+    if typed and (meant := meant_by(str(typed.value), keys)):
         failure.suggest(
             typed, ast.Constant(meant), Diagnosis(topic, misspelt(typed.value, meant), typed)
         )
@@ -113,9 +114,12 @@ def of_a_dictionary(failure: Failure) -> Diagnosis | None:
     _suggest_spelling(failure, "keys", literal(key, wanted), whole.value)
     is_added_to = isinstance(failure.at.node.ctx, ast.Store)
     is_added_to |= getattr(failure.at.parent, "target", None) is failure.at.node
+    statement = next(e for e in whole.scope.file.around(whole.node) if isinstance(e, ast.stmt))
+    is_added_to |= failure.at.code in map(ast.unparse, getattr(statement, "targets", ()))
     if is_added_to and not closest(str(wanted), whole.value, 0.6):
         message = say(
-            "`{code}` has no value yet, so there is nothing to add to. Set it first, with `=`.",
+            "`{code}` has no value yet, so there is nothing to add to. Give it a first value, "
+            "but only when the key is new.",
             code=failure.at.code,
         )
         return Diagnosis("keys", message)
@@ -141,12 +145,19 @@ def of_a_table(failure: Failure) -> Diagnosis | None:
     labels = [each for axis in axes for each in _labels(axis.value)]
     if indexer == "iloc":
         is_named = any(type(each) is str for each in labels)
+        if is_named and len(axes) == 2 and type(axes[1].value) is str:
+            # With `loc`, the row's number would be read as a label.
+            parts = table.node, axes[1].node, axes[0].node
+            failure.suggest_instead(failure.at, "indexing", "_0[_1].iloc[_2]", *parts)
+            return None
         if is_named and not failure.says("out-of-bounds"):
             message = say(
                 "`iloc` takes positions. For labels such as `{name}`, use `loc`.",
                 name=next(e for e in labels if type(e) is str),
             )
             return Diagnosis("indexing", message)
+        if origin(axes[0]).called in ("idxmax", "idxmin"):  # These give labels.
+            failure.suggest_instead(whole, "indexing", "_0.loc", table.node)
         return _out_of_range(table, axes)
     if not failure.is_a("KeyError", "InvalidIndexError"):
         return None
@@ -161,6 +172,9 @@ def of_a_table(failure: Failure) -> Diagnosis | None:
     is_column = bool(columns) and (indexer != "loc" or len(axes) > 1)
     present = table.value.columns if is_column else table.value.index
     absent = [each for each in _labels(axes[-1].value) if each not in present]
+    if not absent and indexer == "loc":
+        is_column, present = False, table.value.index
+        absent = [each for each in _labels(axes[0].value) if each not in present]
     if not absent:
         return None
     if is_whole(absent[0]):
@@ -315,8 +329,8 @@ def storing(failure: Failure) -> Diagnosis | None:
         return None
     if type(whole.value) is list and not whole.value:
         message = say(
-            "`{code}` is an empty list, so it has no place to store into. Make it a dictionary, "
-            "`dict()`, to store by key, or use `append`.",
+            "`{code}` is an empty list, so it has no place to store into. If later lines look "
+            "things up in it by key, make it a dictionary, `dict()`. Otherwise use `append`.",
             code=whole.code,
         )
         is_count = (loop := _loop_of(axes[0])) and whole.part(loop.iter).called == "range"

@@ -1,7 +1,9 @@
 """scikit-learn models that are put together wrongly. They fail only when they are used."""
 
 import ast
+import inspect
 import re
+import sys
 from typing import Any
 
 from grader.core.learner.tutor import older
@@ -9,9 +11,9 @@ from grader.core.learner.tutor.calls import cannot_be, lacks, needs_a_pair
 from grader.core.learner.tutor.diagnosis import (
     Diagnosis,
     Symptom,
-    closest,
     instead,
     listed,
+    meant_by,
     misspelt,
     not_a_key,
 )
@@ -43,6 +45,12 @@ from grader.core.protocol.messages import say
 
 _PIPELINES = ("make_pipeline", "Pipeline")
 _COLUMN_TRANSFORMERS = ("make_column_transformer", "ColumnTransformer")
+_SHORT_METRICS = {
+    "auc": "roc_auc",
+    "mae": "mean_absolute_error",
+    "mse": "mean_squared_error",
+    "rmse": "root_mean_squared_error",
+}
 
 
 def model_of(failure: Failure) -> Expression | None:
@@ -217,7 +225,8 @@ def refused_setting(failure: Failure) -> Diagnosis | None:
     if type(value) is str:
         if removed := older.removed_value(name, made):
             return removed
-        if meant := closest(value, re.findall(r"'(\w+)'", allowed), 0.7):
+        accepted = re.findall(r"'(\w+)'", allowed)
+        if meant := _scorer(value) if name == "scoring" else meant_by(value, accepted, 0.7):
             return Diagnosis("parameters", misspelt(value, meant), made)
     if best := not_a_key(made, name):
         return best
@@ -228,6 +237,32 @@ def refused_setting(failure: Failure) -> Diagnosis | None:
     return stray_comma(given) or cannot_be(
         name, shown, given if is_whole_list or is_data(value) or is_model(value) else suspect(given)
     )
+
+
+def _scorer(metric: str) -> str | None:
+    """What `scoring` calls it. Many of its names are alike, and mean different things."""
+    known = sys.modules["sklearn.metrics"].get_scorer_names()
+    name = _SHORT_METRICS.get(metric.lower(), metric.lower())
+    forms = (name, name.removesuffix("_score"), f"neg_{name}")
+    return next((each for each in forms if each in known), None) or meant_by(metric, known, 0.85)
+
+
+def metric_for_scorer(failure: Failure) -> Diagnosis | None:
+    """Each fold then fails, mostly with only a warning, and scores NaN."""
+    if not failure.says("NaN|is a metric function|positional argument"):
+        return None
+    for each in upstream(failure.at):
+        metric = each.value if getattr(each.parent, "arg", "") == "scoring" else None
+        if inspect.isfunction(metric) and "y_true" in inspect.signature(metric).parameters:
+            name = _scorer(metric.__name__) if library(metric) == "sklearn" else None
+            message = say(
+                "`scoring` takes the name of a score, but `{code}` is a metric function, so no "
+                "fold can be scored. Write `scoring={fix}`.",
+                code=each.code,
+                fix=f'"{name}"' if name else f"make_scorer({each.code}, greater_is_better=…)",
+            )
+            return Diagnosis("parameters", message, each)
+    return None
 
 
 def _setting(failure: Failure, owner: str, name: str, got: str) -> Expression | None:
@@ -258,7 +293,7 @@ def unknown_setting(failure: Failure) -> Diagnosis | None:
     last = name.rpartition("__")[2]
     fitting = [each for each in known if each.rpartition("__")[2] == last]
     place = literal(failure.at, name)
-    if meant := fitting[0] if len(fitting) == 1 else closest(name, known):
+    if meant := fitting[0] if len(fitting) == 1 else meant_by(name, known):
         return Diagnosis("parameters", misspelt(name, meant), place)
     message = say("The model has no parameter `{name}`. `get_params()` lists them all.", name=name)
     return Diagnosis("parameters", message, place)
@@ -319,7 +354,10 @@ def unfitted(failure: Failure) -> Diagnosis | None:
                 function=call.called,
             )
             return Diagnosis("unfitted", message)
-    message = say("`{code}` has not been fitted yet. Call its `fit` first.", code=model.code)
+    message = say(
+        "`{code}` has not been fitted yet. Call its `fit` first, on the training rows.",
+        code=model.code,
+    )
     fits = (node for node in file.nodes if isinstance(node, ast.Attribute) and node.attr == "fit")
     is_fitted_elsewhere = any(ast.unparse(node.value) == model.code for node in fits)
     made = assigned_to(model) if isinstance(model.node, ast.Name) else None
@@ -340,6 +378,7 @@ def too_many_neighbours(failure: Failure) -> Diagnosis | None:
     return Diagnosis("too-few-rows", message, call and origin(call.arguments["n_neighbors"]))
 
 
+FIRST = (metric_for_scorer,)
 RULES = (
     class_for_object,
     not_a_model,

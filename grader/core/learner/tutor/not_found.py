@@ -16,6 +16,7 @@ from grader.core.learner.tutor.diagnosis import (
     closest,
     instead,
     listed,
+    meant_by,
     misspelt,
     rewrite,
 )
@@ -24,12 +25,14 @@ from grader.core.learner.tutor.failure import Failure
 from grader.core.learner.tutor.kinds import (
     UNKNOWN,
     is_array,
+    is_data,
     is_frame,
     is_model,
     is_pipeline,
     is_series,
     library,
 )
+from grader.core.learner.tutor.operators import one_number_at_a_time
 from grader.core.learner.tutor.origins import (
     bindings,
     find_upstream,
@@ -59,6 +62,11 @@ _SKLEARN = (
     "naive_bayes", "feature_selection", "feature_extraction.text", "kernel_ridge", "base",
 )  # fmt: skip
 _PACKAGES = ("numpy", "pandas", "sklearn", "matplotlib", "scipy", "seaborn")
+# Many other modules have names that suit a variable.
+_USUAL_MODULES = (
+    "collections", "csv", "datetime", "hashlib", "itertools", "json", "math", "pathlib", "pickle",
+    "random", "statistics", "warnings",
+)  # fmt: skip
 _OF_ARRAYS = re.compile("mean|std|var|sum|(arg)?(max|min)|(re)?shape|T")
 _FROM_OTHER_LANGUAGES = {"null": "None", "NULL": "None", "nil": "None", "NaN": "np.nan"}
 # What a method of one type is called in another. `{0}` is the object.
@@ -71,7 +79,7 @@ _OTHER_NAMES = {
     ("list", "add"): "{0}.append",
     ("list", "push"): "{0}.append",
     ("set", "append"): "{0}.add",
-    ("Generator", "sample"): "{0}.choice",
+    ("Generator", "sample"): "{0}.choice(…, replace=False)",
     ("ndarray", "average"): "{0}.mean",
     ("ndarray", "sorted"): "np.sort({0})",
     ("list", "sorted"): "sorted({0})",
@@ -116,7 +124,10 @@ def unknown_name(failure: Failure) -> Diagnosis | None:
         return pasted(digit, line, line.find(name))
     if failure.is_a("UnboundLocalError"):
         is_global = name in at.scope.file.scope.variables
-        if not is_global and (meant := closest(name, at.scope.variables, 0.7)):
+        meant = None if is_global else meant_by(name, at.scope.variables, 0.7)
+        is_total = isinstance(at.parent, ast.AugAssign) or isinstance(at.node, ast.AugAssign)
+        # A total that is added to can only be mixed up with one that was started for it.
+        if meant and not (is_total and at.scope.variables[meant]):
             return Diagnosis("misspelt-name", misspelt(name, meant))
         message = say("`{name}` is set inside this function, but is used before that.", name=name)
         line = failure.listing.lines[at.scope.file.name][at.node.lineno - 1]
@@ -144,8 +155,14 @@ def _not_imported(name: str, at: Expression) -> Diagnosis | None:
         return Diagnosis("misspelt-name", misspelt(name, alias))
     line = _import_line(name)
     if not line and is_owner and (name in sys.stdlib_module_names or name in _PACKAGES):
-        is_module = name not in sys.modules or hasattr(sys.modules[name], at.parent.attr)
+        is_usual = name in (*_PACKAGES, *_USUAL_MODULES) and name not in sys.modules
+        is_module = is_usual or hasattr(sys.modules.get(name), at.parent.attr)
         line = f"import {name}" if is_module else None
+    if line == "import math":
+        function = at.part(at.parent)
+        given = function.part(function.parent).given
+        if array := next((e for e in given if is_data(e.value) and e.value.size > 1), None):
+            return one_number_at_a_time(function, array, at.parent.attr)
     imports = (node for node in at.scope.file.nodes if isinstance(node, ast.Import))
     if plain := next((node for node in imports if line == f"{ast.unparse(node)} as {name}"), None):
         return Diagnosis("imports", instead(ast.unparse(plain), str(line)), at.part(plain))
@@ -187,9 +204,13 @@ def _loop_of_another_name(name: str, at: Expression) -> Diagnosis | None:
     if getattr(at.parent, "func", None) is at.node or closest(name, at.scope.visible, 0.8):
         return None
     message = say(
-        "This sets `{name}`, but later lines use `{used}`.", name=loop.target.id, used=name
+        "`{used}` has no value, and the loop's `{name}` is not used. If they are meant to be the "
+        "same, give them one name. Otherwise set `{used}` first.",
+        name=loop.target.id,
+        used=name,
     )
-    return Diagnosis("undefined-name", message, at.part(loop.target))
+    is_count = at.part(loop.iter).called == "range"  # Its variable often goes unused.
+    return Diagnosis("undefined-name", message, None if is_count else at.part(loop.target))
 
 
 def _set_elsewhere(name: str, at: Expression) -> Diagnosis | None:
@@ -234,9 +255,11 @@ def _unset(name: str, at: Expression) -> Diagnosis:
     for path in (at.part(each).code.replace(" ", "") for each in outer):
         if Path(path).is_file():
             return Diagnosis("files", instead(path, repr(path)))
-    meant = _FROM_OTHER_LANGUAGES.get(name) or closest(name, [*visible, *vars(builtins)], 0.8)
+    is_called = getattr(at.parent, "func", None) is at.node
+    built_in = vars(builtins) if is_called else ("True", "False", "None")
+    meant = _FROM_OTHER_LANGUAGES.get(name) or meant_by(name, [*visible, *built_in], 0.8)
     longer = [key for key, value in visible.items() if key.startswith(name) and callable(value)]
-    if len(longer) == 1 and getattr(at.parent, "func", None) is at.node:
+    if len(longer) == 1 and is_called:
         meant = meant or longer[0]
     if not meant:
         message = say(
@@ -282,6 +305,9 @@ def unknown_attribute(failure: Failure) -> Diagnosis | None:
     fix = _other_name(owner, name)
     if is_called and not call.given and owner.scope.file.definition(owner.scope.look_up(name)):
         fix = fix or f"{name}({owner.code})"
+    if fix and name.startswith("sort") and is_called and type(call.parent) is ast.Expr:
+        fix = f"{owner.code} = {fix}{'' if fix[-1] == ')' else '(…)'}"  # These give a new one.
+        return Diagnosis("attributes", rewrite(owner, fix))
     if fix and "…" in fix:  # An outline, which cannot be tried.
         return Diagnosis("attributes", rewrite(owner, fix))
     if fix:
@@ -304,7 +330,7 @@ def unknown_attribute(failure: Failure) -> Diagnosis | None:
         is_meant = any(ast.unparse(node) in as_dictionary for node in uses)
         return Diagnosis("attributes", message, None if is_meant else made)
     alike = (each for each in known if each[0].lower() == name[0].lower())
-    if not failure.suggestions and (meant := closest(name, alike, 0.8)):
+    if not failure.suggestions and (meant := meant_by(name, alike, 0.8)):
         return Diagnosis("misspelt-name", misspelt(name, meant))
     message = say(
         "`{code}` has type `{kind}`, which has no `{name}`.",
@@ -312,7 +338,7 @@ def unknown_attribute(failure: Failure) -> Diagnosis | None:
         kind=owner.kind,
         name=name,
     )
-    is_result = made.called and not is_array(owner.value)
+    is_result = made.called and not (is_array(owner.value) or is_model(owner.value))
     return Symptom("attributes", message, about=(owner,) if is_result else ())
 
 
@@ -352,9 +378,10 @@ def _of_a_module(owner: Expression, name: str) -> Diagnosis | None:
             "imports", say("`{name}` is in another module. Use `{code}`.", name=name, code=line)
         )
     for inner in ("linalg", "random") if module == "numpy" else ():
-        if name in dir(getattr(owner.value, inner)):
+        # `np.random.sample` draws no sample.
+        if name in dir(getattr(owner.value, inner)) and name != "sample":
             return Diagnosis("misspelt-name", misspelt(name, f"{owner.code}.{inner}.{name}"))
-    if meant := "log" if name == "ln" else closest(name, dir(owner.value), 0.8):
+    if meant := {"ln": "log", "sqr": "square"}.get(name) or meant_by(name, dir(owner.value), 0.8):
         return Diagnosis("misspelt-name", misspelt(name, meant))
     return Diagnosis(
         "attributes", say("The module `{module}` has no `{name}`.", module=module, name=name)
@@ -499,8 +526,8 @@ def unknown_import(failure: Failure) -> Diagnosis | None:
             )
         files = failure.listing.lines.keys() - {failure.listing.entry}
         helpers = sorted(file.removesuffix(".py") for file in files)
-        if meant := closest(name, known if parent else [*helpers, *_PACKAGES]) or (
-            not parent and closest(name, sys.stdlib_module_names, 0.9)
+        if meant := meant_by(name, known if parent else [*helpers, *_PACKAGES]) or (
+            not parent and meant_by(name, sys.stdlib_module_names, 0.9)
         ):
             return Diagnosis("misspelt-name", misspelt(name, meant))
         message = say(
@@ -517,7 +544,7 @@ def unknown_import(failure: Failure) -> Diagnosis | None:
         return Diagnosis(
             "imports", say("`{name}` is in another module. Use `{code}`.", name=found[1], code=line)
         )
-    if meant := closest(found[1], dir(sys.modules.get(error.name or ""))):
+    if meant := meant_by(found[1], dir(sys.modules.get(error.name or ""))):
         return Diagnosis("misspelt-name", misspelt(found[1], meant))
     return Diagnosis(
         "imports", say("The module `{module}` has no `{name}`.", module=error.name, name=found[1])

@@ -12,6 +12,7 @@ from grader.core.learner.tutor.kinds import (
     UNKNOWN,
     is_array,
     is_data,
+    is_frame,
     is_number,
     is_series,
     is_text,
@@ -62,15 +63,40 @@ def many_for_one(value: Expression) -> Diagnosis:
     return Symptom("shapes", message, made if is_made else None, (value,))
 
 
+def one_number_at_a_time(function: Expression, array: Expression, name: str) -> Diagnosis:
+    message = say(
+        "`{code}` takes one number at a time, but `{array}` holds many. If that is meant, use "
+        "`np.{name}`.",
+        code=function.code,
+        array=array.code,
+        name={"pow": "power", "fabs": "abs"}.get(name, name),
+    )
+    return Diagnosis("types", message)
+
+
+def _divides_whole_numbers(made: Expression) -> bool:
+    """Of decimal ones, `//` gives a decimal number too."""
+    if not isinstance(getattr(made.node, "op", None), ast.Div):
+        return False
+    return not any(isinstance(made.part(e).value, float) for e in (made.node.left, made.node.right))
+
+
 def not_whole(value: Expression) -> Diagnosis:
     made = made_for(value)
-    if made and isinstance(made.node, ast.BinOp) and isinstance(made.node.op, ast.Div):
+    if made and _divides_whole_numbers(made):
         message = say(
             "A whole number is needed, but `{code}` is a decimal one: `/` always gives those. Use "
             "`//`.",
             code=made.code,
         )
         return Diagnosis("indexing", message, made)
+    if made and isinstance(made.node, ast.BinOp) and isinstance(value.value, float):
+        message = say(
+            "A whole number is needed, but `{code}` gives a decimal one. If it is the right "
+            "value, round it.",
+            code=made.code,
+        )
+        return Symptom("indexing", message, made)
     message = say(
         "A whole number is needed, but `{code}` has type `{kind}`.",
         code=value.code,
@@ -114,6 +140,12 @@ def truth_of_many(failure: Failure) -> Diagnosis | None:
     side = next((e for e in sides if is_data(e.value) and type(many.node) is ast.Compare), many)
     joints = (e for e in (node, parent, getattr(node, "test", None)) if isinstance(e, ast.BoolOp))
     joined = [many.part(each).value for joint in joints for each in joint.values]
+    if is_series(side.value) and any(type(each) is str for each in joined):  # `a == "x" or "y"`
+        message = say(
+            "`or` cannot list the values that `{code}` may have. Use `{code}.isin([…])`.",
+            code=side.code,
+        )
+        return Diagnosis("conditions", message)
     # Beside a single truth, it is more likely that one number was meant here too.
     is_joined = joined and not any(type(each).__name__ in ("bool", "bool_") for each in joined)
     is_chained = len(getattr(node, "ops", ())) > 1
@@ -152,6 +184,13 @@ def wrong_types(failure: Failure) -> Diagnosis | None:
             code=left.code,
         )
         return Diagnosis("types", message, origin(left))
+    if _adds_an_item(failure.at, left, right):
+        message = say(
+            "`{code}` is a list, and `+` joins only lists. To add an item to it, use `{fix}`.",
+            code=left.code,
+            fix=f"{left.code}.append({right.code})",
+        )
+        return Diagnosis("types", message)
     for one, other in ((left, right), (right, left)):
         is_numeric = is_number(other.value) or (is_data(other.value) and not is_text(other.value))
         if type(one.value) is str and isinstance(operator, ast.Mod):
@@ -189,6 +228,15 @@ def wrong_types(failure: Failure) -> Diagnosis | None:
         second=right.kind,
     )
     return Symptom("types", message, about=(left, right))
+
+
+def _adds_an_item(total: Expression, items: Expression, item: Expression) -> bool:
+    """`scores += score`, in a loop."""
+    targets = getattr(total.parent, "targets", None) or [getattr(total.node, "target", total.node)]
+    is_added = isinstance(getattr(total.node, "op", None), ast.Add) and is_number(item.value)
+    is_looped = any(type(each) is ast.For for each in total.scope.file.around(total.node))
+    is_kept = type(items.value) is list and ast.unparse(targets[0]) == items.code
+    return is_added and is_looped and is_kept
 
 
 def _text_with_number(text: Expression, number: Expression, operator: Any) -> Diagnosis:
@@ -294,7 +342,7 @@ def loop_over_one(failure: Failure) -> Diagnosis | None:
         )
         failure.suggest(value, around("range(_0)", value.node), Diagnosis("loops", message))
     if hasattr(value.value, "get_n_splits"):
-        return Diagnosis("loops", rewrite(value, f"{value.code}.split(X, y)"))
+        return Diagnosis("loops", rewrite(value, f"{value.code}.split(…)"))
     return not_a_collection(value)
 
 
@@ -327,6 +375,8 @@ def unpacking(failure: Failure) -> Diagnosis | None:
     else:
         loop = next(e for e in failure.at.scope.file.around(failure.at.node) if hasattr(e, "iter"))
         whole = failure.at.part(loop.iter)
+        if is_frame(whole.value):
+            return loop_over_a_table(whole)
         if type(whole.value) is dict:
             failure.suggest_instead(whole, "unpacking", "_0.items()", whole.node)
         if loop.target is failure.at.node and (grouped := _grouped(failure.at, whole)):
@@ -350,6 +400,14 @@ def unpacking(failure: Failure) -> Diagnosis | None:
             count=count,
         )
     return Symptom("unpacking", message, place)
+
+
+def loop_over_a_table(table: Expression) -> Diagnosis:
+    message = say(
+        "A loop over the table `{code}` gives the names of its columns, not its rows.",
+        code=table.code,
+    )
+    return Diagnosis("loops", message, table)
 
 
 def _grouped(target: Expression, whole: Expression) -> Diagnosis | None:

@@ -148,7 +148,8 @@ _OTHERS = (
         "random_state has no effect",
         "parameters",
         say(
-            "`random_state` matters only when rows are shuffled. Add `shuffle=True`, or remove it."
+            "`random_state` matters only when rows are shuffled. If they are meant to be, add "
+            "`shuffle=True`."
         ),
     ),
     Statement(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any
 
+from grader.core.learner.tutor.change import altered
 from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, instead, rewrite
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
@@ -20,7 +21,7 @@ from grader.core.learner.tutor.kinds import (
 from grader.core.learner.tutor.origins import bindings, find_upstream, origin, trail, upstream
 from grader.core.protocol.messages import Message, say
 
-_IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "shuffle", "sort", "update", "add")
+_IN_PLACE = ("append", "extend", "insert", "remove", "reverse", "sort", "update", "add")
 
 
 def nested(values: list[Expression], depth: int = 3) -> Iterator[Expression]:
@@ -73,8 +74,10 @@ def none(failure: Failure) -> Diagnosis | None:
     made = origin(found)
     if made.inside and not made.returns():
         return no_result(Expression(made.node, made.inside))
-    # On a line of its own, `list(a).sort()` would change only a copy.
-    is_of_a_copy = type(getattr(getattr(made.node, "func", None), "value", None)) is ast.Call
+    changed = _changed_in_place(made)
+    targets = getattr(made.parent, "targets", None)
+    # On a line of its own it would leave another name unset, or change only a copy.
+    can_stand_alone = changed and targets and ast.unparse(targets[0]) == changed.code
     if isinstance(made.node, ast.Constant):
         message = say("`{code}` is still `None`. Give it its value here.", code=found.code)
     elif "inplace" in made.arguments:
@@ -83,9 +86,14 @@ def none(failure: Failure) -> Diagnosis | None:
             "`inplace=True`.",
             name=made.called,
         )
-    elif made.called == "sort" and is_of_a_copy and not made.node.keywords:
-        message = instead(made.code, f"sorted({ast.unparse(made.node.func.value)})")
-    elif made.called in _IN_PLACE and not is_of_a_copy:
+    elif changed and not can_stand_alone and (fix := _new_one(made, changed)):
+        message = say(
+            "`{code}` changes its object in place and gives back `None`. For a new one, write "
+            "`{fix}`.",
+            code=made.code,
+            fix=fix,
+        )
+    elif can_stand_alone:
         message = say(
             "`{name}` changes its object in place and gives back `None`. Call it on a line of its "
             "own, and do not use its result.",
@@ -97,6 +105,24 @@ def none(failure: Failure) -> Diagnosis | None:
         message = say("`{code}` is `None` here, so it cannot be used this way.", code=found.code)
         return Diagnosis("none", message)
     return Diagnosis("none", message, made)
+
+
+def _changed_in_place(call: Expression) -> Expression | None:
+    if call.called == "shuffle":
+        return next(iter(call.given), None)
+    owner = getattr(call.node.func, "value", None) if call.called in _IN_PLACE else None
+    return call.part(owner) if owner else None
+
+
+def _new_one(call: Expression, changed: Expression) -> str | None:
+    """The call that gives the same as a result."""
+    function = call.part(call.node.func)
+    if call.called == "shuffle" and library(function.value) == "numpy":
+        return ast.unparse(altered(call.node, func=altered(function.node, attr="permutation")))
+    if call.called != "sort":
+        return None
+    name = ast.Name("np.sort" if is_data(changed.value) else "sorted")
+    return ast.unparse(altered(call.node, func=name, args=[changed.node, *call.node.args]))
 
 
 def no_result(inside: Expression) -> Diagnosis:

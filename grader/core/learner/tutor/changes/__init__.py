@@ -7,7 +7,7 @@ import ast
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from grader.core.learner.tutor.change import Change
+from grader.core.learner.tutor.change import Change, words
 from grader.core.learner.tutor.changes import arguments, forms, names, steps
 from grader.core.learner.tutor.changes.facts import Facts
 from grader.core.learner.tutor.expressions import Expression
@@ -40,4 +40,12 @@ def changes_of(facts: Facts, each: Expression) -> list[Change]:
     for source in () if is_stored else (*_BY_NODE.get(type(each.node), ()), *_OF_ANY):
         with suppress(Exception):  # Such as a value that cannot be compared.
             found.extend(source(facts, each))
-    return found
+    return [change for change in found if not _fits_anew(change)]
+
+
+def _fits_anew(change: Change) -> bool:
+    """A `fit` ends any complaint that there was none. On test or new rows, it is a leak."""
+    old, new = change.old, change.new
+    given = " ".join(each.code for each in old.part(old.parent).given)
+    is_refit = getattr(old.node, "attr", "") == "transform" and "fit" in getattr(new, "attr", "")
+    return is_refit and "train" not in words(given)

@@ -1,6 +1,7 @@
 """The wrong kind of collection, operator, method or statement."""
 
 import ast
+import copy
 import re
 from collections.abc import Iterator
 from functools import reduce
@@ -161,14 +162,10 @@ def other_statements(facts: Facts, each: Expression) -> Iterator[Change]:
                 new = ast.increment_lineno(new, node.lineno - 1)
                 yield Change(each.part(statement), new.body[0], 1)
     if type(statement) is ast.Expr and isinstance(node, ast.Call):
-        owner = getattr(node.func, "value", None)
-        kept = (
-            owner
-            if type(owner) is ast.Name and is_data(facts.value(owner))
-            else next(iter(node.args), None)
-        )
-        if type(kept) is ast.Name and shape(facts.value(node)):
-            stored = ast.Assign([ast.Name(kept.id, ast.Store())], node)
+        owner = getattr(node.func, "value", node.func)
+        kept = owner if is_data(facts.value(owner)) else next(iter(node.args), None)
+        if isinstance(kept, ast.Name | ast.Subscript) and shape(facts.value(node)):
+            stored = ast.Assign([altered(copy.deepcopy(kept), ctx=ast.Store())], node)
             yield Change(each.part(statement), ast.copy_location(stored, statement), 1)
     targets = getattr(statement, "targets", None) or [getattr(statement, "target", None)]
     names = (

@@ -17,16 +17,17 @@ from grader.core.learner.tutor.change import (
     words,
 )
 from grader.core.learner.tutor.changes.facts import Facts, loop_variables
-from grader.core.learner.tutor.diagnosis import closest, misspelt
+from grader.core.learner.tutor.diagnosis import are_two_things, closest, misspelt
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.kinds import (
     dimensions,
+    is_data,
     is_frame,
     is_model,
     is_number,
     library,
 )
-from grader.core.learner.tutor.origins import literal
+from grader.core.learner.tutor.origins import literal, looped_over
 from grader.core.protocol.messages import say
 
 _PARTS = {"train", "test", "validation", "valid", "val"}
@@ -51,11 +52,28 @@ def other_variables(facts: Facts, each: Expression) -> Iterator[Change]:
             # Another number, far from the error, may avoid it by chance.
             is_lucky = is_number(value) and type(other) is type(value)
             is_lucky &= each.scope.function not in (failure.at.scope.function, None)
+            # One number fits an array of any shape.
+            is_lucky |= is_data(value) and is_number(other) and not _is_an_item(each, name)
+            is_lucky |= _lacks_a_typed_position(facts, each) and type(other) is type(value)
             kind: Kind = "variable" if cost < 2.3 and not is_lucky else "weak"
             yield Change(each, altered(each.node, id=name), cost, kind)
         if type(other) is dict and type(value) in (str, int) and value in other:
             cost = 2.2 + (each.place != failure.at.place) / 2
             yield Change(each, around(f"{name}[_0]", each.node), cost, "value")
+
+
+def _lacks_a_typed_position(facts: Facts, whole: Expression) -> bool:
+    """Any larger array has it, and the position may as well be the slip."""
+    is_indexed = whole.parent is facts.failure.at.node and type(whole.parent) is ast.Subscript
+    if not is_indexed or not facts.failure.says("is out of bounds"):
+        return False
+    return not any(type(part) is ast.Name for part in ast.walk(whole.parent.slice))
+
+
+def _is_an_item(whole: Expression, name: str) -> bool:
+    source = looped_over(whole.part(name_at(name, whole.node)))
+    is_looped = source and whole.code in (getattr(e, "id", "") for e in ast.walk(source.node))
+    return bool(is_looped or words(name) & words(whole.code))
 
 
 def _other_functions(facts: Facts, each: Expression) -> Iterator[Change]:
@@ -186,7 +204,8 @@ def _other_numbers(facts: Facts, each: Expression) -> Iterator[tuple[float, floa
         and type(each.parent) not in (ast.Slice, ast.Subscript)
     ):
         cost = 2.5 - (each.place == failure.at.place)
-        yield from ((size, cost) for size in sorted(sizes - {value}) if facts.constants[size])
+        others = sorted(sizes - {value, 0, 1})  # Those are what is left when filling it went wrong.
+        yield from ((size, cost) for size in others if facts.constants[size])
     # Where a count is allowed too, only the name tells that a share was meant.
     is_share = getattr(each.parent, "arg", "").endswith("_size") or not failure.says("an int")
     if (
@@ -214,7 +233,8 @@ def _other_keys(facts: Facts, each: Expression) -> Iterator[Change]:
             continue
         if closest(text, [key], 0.6) or key.startswith(text) or text.startswith(key):
             cost = 1.5 + (facts.constants[text] > 1)
-            yield advised(each, ast.Constant(key), cost, "keys", misspelt(text, key))
+            change = advised(each, ast.Constant(key), cost, "keys", misspelt(text, key))
+            yield change._replace(kind="weak") if are_two_things(text, key) else change
     is_made_here = text in keys and each.node in getattr(each.parent, "keys", ())
     is_stored = type(getattr(each.parent, "ctx", None)) is ast.Store
     is_made_here |= text in keys and is_stored and bool(closest(text, [wanted]))

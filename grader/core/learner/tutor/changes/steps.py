@@ -20,7 +20,6 @@ from grader.core.learner.tutor.kinds import (
     is_pipeline,
     is_series,
     is_whole,
-    library,
     shape,
 )
 from grader.core.learner.tutor.origins import assigned_to
@@ -120,8 +119,6 @@ def with_another_step(facts: Facts, each: Expression) -> Iterator[Change]:
         yield from _prepared(facts, each)
     if each.called == "predict_proba":
         yield Change(each, around("_0[:, 1]", each.node), 1, "value")
-    if inspect.isfunction(value) and library(value) == "sklearn":  # A metric, given as `scoring`.
-        yield Change(each, ast.Constant(value.__name__.removesuffix("_score")), 1, "value")
 
 
 def _prepared(facts: Facts, table: Expression) -> Iterator[Change]:

@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from grader.core.learner.off_record import off_record
+from grader.core.learner.tutor.change import replaced
 from grader.core.learner.tutor.failure import Failure
 from grader.core.learner.tutor.kinds import UNKNOWN, is_data, shape
 from grader.core.learner.tutor.rehearsal.rewriting import FILENAME, STAGE, Rewriter
@@ -251,7 +252,7 @@ class Rehearsal:
                     continue
                 if is_changed:
                     code = Rewriter(self._stage, old, new).compiled(step.node)
-                    step = _with_change(step, new)
+                    step = _with_change(step, old, new)
                 error = self._run(step, code if is_changed else None)
                 if error and not self._is_unrelated(index, error):
                     self.refuted.add(new)
@@ -282,9 +283,9 @@ class Rehearsal:
         return value is not UNKNOWN or (isinstance(new, ast.stmt) and is_replaced)
 
 
-def _with_change(step: _Step, new: Any) -> _Step:
+def _with_change(step: _Step, old: ast.AST, new: Any) -> _Step:
     """The step, with what its new part sets and alters."""
-    more, step = _Step(new), copy.copy(step)
+    more, step = _Step(replaced(step.node, old, new)), copy.copy(step)
     if not hasattr(step.node, "name"):
         step.sets, step.alters = step.sets | more.sets, step.alters | more.alters
     return step
