@@ -52,8 +52,9 @@ export interface ImageOutput {
 
 export interface TableOutput {
   type: "table";
-  header: string[];
+  headers: string[][];
   rows: string[][];
+  labels: number;
   shape: number[];
 }
 

@@ -2,6 +2,7 @@ import { history, undo } from "@codemirror/commands";
 import { EditorState, type StateCommand } from "@codemirror/state";
 import * as commands from "../page/notebook/cells/cell-edits.ts";
 import { cellField, cellsOf } from "../page/notebook/cells/cell-field.ts";
+import { cellHistory, redoAction, undoAction } from "../page/notebook/cells/cell-history.ts";
 import { hasCode, parseCells, stepsOf } from "../page/notebook/cells/cells.ts";
 import { joinTextLines, textCells } from "../page/notebook/cells/text-cells.ts";
 import { equal, fc } from "./support.ts";
@@ -11,7 +12,7 @@ const stateOf = (text: string) =>
   EditorState.create({
     doc: text.replace("|", ""),
     selection: { anchor: text.indexOf("|") },
-    extensions: [cellField, textCells, commands.keepMarks, history()],
+    extensions: [cellField, cellHistory, textCells, commands.keepMarks, history()],
   });
 
 function after(state: EditorState, ...steps: StateCommand[]): EditorState {
@@ -103,4 +104,25 @@ Deno.test("a text cell that holds code is a code cell", () => {
 Deno.test("a mark names its steps", () => {
   const marks = ["2. Fit", "1 and 3. Both", "4 to 6. EM", "Step 7:", "5 folds", "Fit"];
   equal(marks.map((mark) => stepsOf(`# %% ${mark}`)), [[2], [1, 3], [4, 5, 6], [7], [], []]);
+});
+
+Deno.test("undoing a cell's action leaves what was typed since", () => {
+  const { addAbove, addBelow, convertCell, deleteCell, moveCell, splitCell } = commands;
+  const start = "# %%\na\n# %%\nb|\nc\n# %%\nd";
+  const cases: [StateCommand[], string][] = [
+    [[type("1"), undoAction], "# %%\na\n# %%\nb1\nc\n# %%\nd"],
+    [[deleteCell, type("1"), undoAction], "# %%\na\n# %%\nb\nc\n# %%\n1d"],
+    [[moveCell(-1), type("1"), undoAction], "# %%\na\n# %%\nb1\nc\n# %%\nd"],
+    [[splitCell, type("1"), undoAction], "# %%\na\n# %%\nb\n1c\n# %%\nd"],
+    [[convertCell(true), type("1"), undoAction], "# %%\na\n# %%\nb\nc1\n# %%\nd"],
+    [[deleteCell, addBelow(false), type("1"), undoAction], `${start}\n# %%\n1`],
+    [[addAbove, moveCell(-1), convertCell(true), undoAction, undoAction, undoAction], start],
+    [[deleteCell, deleteCell, deleteCell, undoAction, undoAction, undoAction], start],
+    [[deleteCell, undo, undoAction], start],
+    [[deleteCell, undoAction, redoAction], "# %%\na\n# %%\nd"],
+    [[deleteCell, undoAction, redoAction, undoAction], start],
+  ];
+  for (const [at, [steps, expected]] of cases.entries()) {
+    equal(String(after(stateOf(start), ...steps).doc), expected.replace("|", ""), `case ${at}`);
+  }
 });

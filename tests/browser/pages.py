@@ -41,7 +41,7 @@ class LabPage:
         return self.editor.locator(".cm-line", has_text=text)
 
     def write(self, code):
-        self.editor.click()
+        self.editor.focus()
         self.page.keyboard.press("ControlOrMeta+A")
         self.page.keyboard.insert_text(code)
 

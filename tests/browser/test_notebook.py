@@ -208,14 +208,90 @@ def test_a_figure_that_the_wheel_brings_under_the_mouse_zooms(lab):
     lab.page.keyboard.press("Escape")
 
 
-def test_a_figure_zooms_for_a_pointer_that_jumps_to_it(lab):
-    lab.run("import matplotlib.pyplot as plt\nplt.plot([1, 2]);")
-    box = lab.page.locator("#output img").first.bounding_box()
+def jump_to(lab, part, x=40, y=10):
+    """As a pen or a quick hand does: in one step, and with no rest."""
+    box = part.bounding_box()
     lab.page.mouse.move(0, 0)
-    lab.page.mouse.move(box["x"] + 100, box["y"] + 100)
-    lab.page.locator("#output img").first.click(position={"x": 100, "y": 100})
+    lab.page.mouse.move(box["x"] + x, box["y"] + y)
+    return box
+
+
+def test_output_answers_a_pointer_that_jumps_to_it_and_acts_at_once(lab):
+    mouse = lab.page.mouse
+    jump_to(lab, lab.run("import matplotlib.pyplot as plt\nplt.plot([1, 2]);").locator("img"))
+    mouse.down()
+    mouse.up()
     expect(lab.page.get_by_role("dialog").get_by_role("img")).to_be_visible()
     lab.page.keyboard.press("Escape")
+
+    box = jump_to(lab, lab.run("print('some words')").locator("pre"), x=1)
+    mouse.down()
+    mouse.move(box["x"] + 300, box["y"] + 10)
+    mouse.up()
+    assert lab.page.evaluate("String(getSelection())").strip() == "some words"
+    mouse.move(0, 0)
+    mouse.dblclick(box["x"] + 12, box["y"] + 10)
+    assert lab.page.evaluate("String(getSelection())").strip() == "some"
+
+
+def test_a_script_that_clicks_on_the_editor_reaches_it_through_output(lab):
+    lab.run("print(*range(9), sep='\\n')")
+    for _ in range(2):
+        lab.editor.click()
+        expect(lab.editor).to_be_focused()
+
+
+def test_the_wheel_keeps_to_the_table_or_the_notebook_that_it_began_on(lab):
+    frame = "pd.DataFrame(0, range(30), pd.MultiIndex.from_product([['ph'], ['min', 'max']]))"
+    output = lab.run(program(f"import pandas as pd\n{frame}", *["pass"] * 12))
+    lab.editor.press("ControlOrMeta+Home")
+    table, notebook = output.locator(".table-scroll"), lab.page.locator("#editor .cm-scroller")
+    expect(lab.line("import pandas")).to_be_in_viewport()
+    box = jump_to(lab, table, y=100)
+    lab.page.mouse.wheel(0, 100)
+    expect(table).to_have_js_property("scrollTop", 100)
+    assert table.locator("thead").bounding_box()["y"] == pytest.approx(box["y"], abs=2)
+    expect(table.get_by_role("columnheader", name="ph")).to_have_attribute("colspan", "2")
+
+    # In one go, as the wheel's pauses count.
+    moved = notebook.evaluate("""notebook => {
+        const table = notebook.querySelector(".table-scroll"), before = notebook.scrollTop;
+        const turn = {deltaY: 30, bubbles: true, cancelable: true};
+        notebook.dispatchEvent(new WheelEvent("wheel", turn));
+        return [table.dispatchEvent(new WheelEvent("wheel", turn)), notebook.scrollTop - before];
+    }""")
+    assert moved == [False, 30]
+
+
+def test_a_note_closes_only_once_a_click_elsewhere_has_ended(lab):
+    lab.write(program("# %% [markdown]\n" + indent(TABLE, "# "), "print('clicked')"))
+    lab.editor.locator("td").last.click()
+    expect(lab.editor.locator("td")).to_have_count(0)
+    lab.cells.last.get_by_role("button", name="Execute this cell").click(delay=150)
+    expect(lab.editor.locator("td").last).to_be_visible()
+    expect(lab.output.last).to_have_text("clicked")
+
+
+def test_the_keys_work_after_a_toolbar_button(lab):
+    lab.write("print('a')")
+    lab.press("stop")
+    expect(lab.editor).to_be_focused()
+    lab.page.locator("#stop").press("Enter")
+    lab.page.keyboard.press("Control+Enter")
+    expect(lab.output.last).to_have_text("a")
+    lab.page.locator("#stop").focus()
+    lab.press("stop")
+    expect(lab.page.locator(".cell.active .cell-bar")).to_be_focused()
+
+
+def test_the_bars_keep_to_one_row_in_german(new_device, small_site):
+    page = new_device(viewport={"width": 1024, "height": 700}).new_page()
+    lab = LabPage(page, f"{small_site}de/a-sums/")
+    lab.run("1")
+    page.keyboard.type("2")
+    expect(page.locator("#update")).to_be_visible()
+    assert page.locator(".toolbar").bounding_box()["height"] < 60
+    assert page.locator(".workbench-foot").bounding_box()["height"] < 40
 
 
 def test_a_long_formula_in_a_sentence_does_not_widen_the_lesson(lab):
@@ -255,6 +331,9 @@ def test_the_method_is_followed_live_and_a_deleted_peek_still_counts(knn_page, k
     lab.run(knn.solution)
     expect(looks).to_have_text("Models scored on the test rows: 2")
     expect(lab.output.get_by_text("n_neighbors=7")).to_be_visible()
+    looks.click()
+    expect(lab.page.get_by_role("dialog").locator("li code").last).to_have_text(peek)
+    lab.page.keyboard.press("Escape")
     with lab.page.expect_popup() as opened:  # It inherits the tab's storage, as a reload does.
         lab.page.evaluate("void open(location.href)")
     with opened.value as again:

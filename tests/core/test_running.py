@@ -307,12 +307,26 @@ def test_figures_tables_and_text_come_in_order(run):
     assert output[2]["rows"] == [["0", "0.333333", "<i>"], ["1", "NaN", "y"]]
     large = output[5]
     assert (large["shape"], len(large["rows"]), large["rows"][-1][0]) == ([1000, 100], 31, "999")
-    assert {len(row) for row in large["rows"]} == {len(large["header"])}
+    assert {len(row) for row in large["rows"]} == {len(large["headers"][0])}
 
 
 def test_a_table_names_both_of_its_axes(run):
     code = "import pandas as pd\npd.crosstab([1], [2], rownames=['soil'], colnames=['lived'])"
-    assert run(code, SCIENCE)[1][-1]["header"] == ["soil \\ lived", "2"]
+    assert run(code, SCIENCE)[1][-1]["headers"] == [["soil \\ lived", "2"]]
+
+
+def test_a_table_keeps_the_levels_of_its_labels(run):
+    _, [table] = run(
+        """
+        import pandas as pd
+        df = pd.DataFrame({"town": ["a", "a", "b"], "safe": [0, 1, 1], "ph": [6, 7, 8]})
+        df.groupby(["town", "safe"]).agg(["min", "max"])
+        """,
+        SCIENCE,
+    )
+    assert table["headers"] == [["", "", "ph", ""], ["town", "safe", "min", "max"]]
+    assert table["labels"] == 2
+    assert table["rows"] == [["a", "0", "6", "6"], ["", "1", "7", "7"], ["b", "1", "8", "8"]]
 
 
 def test_only_the_programs_own_warnings_are_shown(run):

@@ -9,7 +9,7 @@ from typing import Any
 from grader.core.handles import loaded_classes
 from grader.core.learner import failures
 from grader.core.learner.limits import fallout
-from grader.core.learner.output import console, showing
+from grader.core.learner.output import console, tables
 from grader.core.learner.text.listing import Listing
 from grader.core.protocol import Frame, Output, ProgramError
 from grader.core.protocol.messages import Message
@@ -113,7 +113,8 @@ def outputs(values: Any, before: Sequence[Output] = ()) -> list[Output]:
 
 def _output(value: Any) -> Output:
     def cells(row: Any) -> list[str]:
-        return each(row, lambda cell: text(cell, showing.MAX_CELL), showing.MAX_COLUMNS + 2)
+        most = tables.MAX_LEVELS + tables.MAX_COLUMNS + 1
+        return each(row, lambda cell: text(cell, tables.MAX_CELL), most)
 
     kind = exactly(exactly(value, dict)["type"], str)
     if kind in ("stdout", "stderr", "markdown"):
@@ -124,9 +125,13 @@ def _output(value: Any) -> Output:
         return {"type": "image", "png": value["png"], "alt": text(value["alt"], 500)}
     if kind == "table":
         height, width = each(value["shape"], lambda size: number(size, 0, 2**40), 2)
-        rows = each(value["rows"], cells, showing.MAX_ROWS + 1)
-        header = cells(value["header"])
-        return {"type": "table", "header": header, "rows": rows, "shape": [height, width]}
+        return {
+            "type": "table",
+            "headers": each(value["headers"], cells, tables.MAX_LEVELS),
+            "rows": each(value["rows"], cells, tables.MAX_ROWS + 1),
+            "labels": number(value["labels"], 1, tables.MAX_LEVELS),
+            "shape": [height, width],
+        }
     raise Garbage("unknown output")
 
 

@@ -27,8 +27,9 @@ class ImageOutput(TypedDict):
 
 class TableOutput(TypedDict):
     type: Literal["table"]
-    header: list[str]
-    rows: list[list[str]]  # each starts with its index label
+    headers: list[list[str]]  # a row for each level of the columns
+    rows: list[list[str]]  # each starts with its labels
+    labels: int  # the levels of the index. An outer label that only repeats is empty.
     shape: list[int]  # of the whole frame, of which only a part may be shown
 
 

@@ -11,10 +11,13 @@ import { language, rich, t } from "../ui/text.ts";
 import { keepMarks } from "./cells/cell-edits.ts";
 import { CellControls } from "./cells/cell-controls.ts";
 import { type Cell, cellAt, cellField, cellsOf } from "./cells/cell-field.ts";
+import { cellHistory } from "./cells/cell-history.ts";
 import { type Activity, CellView } from "./cells/cell-view.ts";
 import { bodyStart, CODE_MARK, hasCode, sourceOf } from "./cells/cells.ts";
 import { composition } from "./cells/composition.ts";
 import { Frames } from "./cells/frames.ts";
+import { markScrolling } from "./cells/pointer.ts";
+import { returnFocusFrom } from "./focus.ts";
 import { Batch } from "./running/batch.ts";
 import { leakLines, LiveMethod, markLeaks } from "./running/live-method.ts";
 import {
@@ -60,16 +63,22 @@ export class Notebook extends EventTarget implements SessionListener {
     super();
     const view = this.#view = editor.view;
     this.session = new Session(python, this);
-    this.#method = new LiveMethod((place) => this.#locateUnchanged(place), goTo);
+    this.#method = new LiveMethod(
+      (place) => this.#locateUnchanged(place),
+      ({ cell, offset }) => this.#lineAsRun(cell, offset),
+      goTo,
+    );
     this.#frames = new Frames(view, byId("output"), (id) => this.viewOf(id));
+    const focusBar = () => this.viewOf(cellAt(view.state).id).bar.focus({ preventScroll: true });
     this.#controls = new CellControls(view, {
       runCell: () => this.#run(cellAt(view.state)),
       runAll: () => byId("run").click(),
-      focusBar: () => this.viewOf(cellAt(view.state).id).bar.focus({ preventScroll: true }),
+      focusBar,
     });
     const toolbarEnd = () => Math.max(byId("workbench-head").getBoundingClientRect().bottom, 0);
     editor.extend([
       cellField,
+      cellHistory,
       // The later filter runs first, so what it moves into a text cell becomes a comment.
       textCells,
       keepMarks,
@@ -98,9 +107,8 @@ export class Notebook extends EventTarget implements SessionListener {
         if (docChanged || hasMoved) this.changed();
       }),
     ]);
-    byId("output").addEventListener("keydown", (event) => {
-      if ((event.target as Element).matches(".cell-bar")) this.#controls.onBarKey(event);
-    });
+    byId("workbench").addEventListener("keydown", (event) => this.#controls.onKey(event));
+    returnFocusFrom(byId("run").parentElement!, focusBar);
     onClick("update", () => this.#update());
     python.addEventListener("reset", () => this.#variables.show([]));
     python.addEventListener("change", () => this.changed());
@@ -177,6 +185,7 @@ export class Notebook extends EventTarget implements SessionListener {
       view.output.note(t("stopped"), " ", line, " ", t("stopped_kept"));
     }
     view.output.files(reply.written);
+    requestAnimationFrame(() => markScrolling(view.foot)); // Its height may be as before.
     this.#variables.observe(reply);
   }
 
@@ -294,6 +303,11 @@ export class Notebook extends EventTarget implements SessionListener {
     const then = this.#ran.get(cell);
     const now = this.cells.find(({ id }) => id === cell);
     if (then && now && sourceOf(then) === sourceOf(now)) return this.#follow(then, offset);
+  }
+
+  #lineAsRun(cell: number, offset: number): string {
+    const { mark, body = "" } = this.#ran.get(cell) ?? {};
+    return body.split("\n")[offset - Number(Boolean(mark))]?.trim() ?? "";
   }
 
   #follow(then: Cell, offset: number): Location | undefined {

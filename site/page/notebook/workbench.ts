@@ -50,7 +50,7 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
       const isCurrent = asked === program();
       const atFault = report.error ??
         report.checks.find((each) => needsWork(each) && each.location);
-      if (isCurrent) editor.mark(entryLine(atFault?.location));
+      if (isCurrent) editor.mark(entryLine(report.error?.slip ?? atFault?.location));
       checkOutput.clear();
       if (!verdicts.isOnScreen(report)) {
         for (const output of report.output) checkOutput.add(output);
@@ -61,12 +61,12 @@ export function openWorkbench(python: Python, store: WorkStore): Editor {
       showStaleness();
       tutor.observe({ code, error: report.error, report });
       record(store, report);
-      showResults(byId("results"));
+      showResults(byId("results"), isCurrent);
       advise(report);
     } catch (cause) {
       checkOutput.clear();
       checkOutput.fail(cause);
-      if (!(cause instanceof Stopped) || !shown) showResults(checkOutput.log);
+      if (!(cause instanceof Stopped) || !shown) showResults(checkOutput.log, asked === program());
     } finally {
       if (checking === asked) {
         checking = undefined;
@@ -113,9 +113,10 @@ function record(store: WorkStore, { score, max_score, checks }: Report): void {
   });
 }
 
-function showResults(part: HTMLElement): void {
+function showResults(part: HTMLElement, isUnedited: boolean): void {
   openPanel("results");
   // In one column, leave the page alone if the learner has gone back to typing or reading.
   const isSideBySide = byId("fold").offsetParent !== null;
-  if (isSideBySide || document.activeElement?.matches(".workbench, .toolbar *")) revealPanel(part);
+  const isWaiting = isUnedited && byId("workbench").contains(document.activeElement);
+  if (isSideBySide || isWaiting) revealPanel(part);
 }

@@ -4,11 +4,11 @@ import { openDialog } from "../ui/dialog.ts";
 import { codeBlock, el, grid, iconButton, scroller } from "../ui/dom.ts";
 import { t } from "../ui/text.ts";
 
-export function table({ header, rows, shape }: TableOutput): HTMLElement {
+export function table({ headers, rows, labels, shape }: TableOutput): HTMLElement {
   return el(
     "div",
     { class: "data-frame" },
-    scroller(t("table"), grid(header, rows)),
+    scroller(t("table"), grid(headers, rows, labels)),
     el("p", { class: "muted" }, t("table_shape", { rows: shape[0] ?? 0, columns: shape[1] ?? 1 })),
   );
 }

@@ -60,13 +60,21 @@ export function scroller(label: string, content: Element): HTMLElement {
   return el("div", { ...attributes, "aria-label": label }, content);
 }
 
-/** The first cell of each row names it. */
-export function grid(titles: string[], rows: string[][]): HTMLTableElement {
-  const heading = (scope: string, text = "") => text ? el("th", { scope }, text) : el("td");
-  const row = ([label, ...cells]: string[]) =>
-    el("tr", {}, heading("row", label), ...cells.map((cell) => el("td", {}, cell)));
-  const head = el("tr", {}, ...titles.map((title) => heading("col", title)));
-  return el("table", {}, el("thead", {}, head), el("tbody", {}, ...rows.map(row)));
+/** The first `labels` cells of a row name it. An upper title reaches over the empty ones after it. */
+export function grid(headers: string[][], rows: string[][], labels = 1): HTMLTableElement {
+  const heading = (scope: string, text: string) => text ? el("th", { scope }, text) : el("td");
+  const head = headers.map((titles, level) => {
+    const cells: HTMLTableCellElement[] = [];
+    for (const [at, title] of titles.entries()) {
+      if (!title && at > labels && level < headers.length - 1) cells.at(-1)!.colSpan++;
+      else cells.push(heading("col", title));
+    }
+    return el("tr", {}, ...cells);
+  });
+  const cell = (text: string, at: number) =>
+    at < labels ? heading("row", text) : el("td", {}, text);
+  const body = rows.map((row) => el("tr", {}, ...row.map(cell)));
+  return el("table", {}, el("thead", {}, ...head), el("tbody", {}, ...body));
 }
 
 export function byId<E extends HTMLElement = HTMLElement>(id: string): E {

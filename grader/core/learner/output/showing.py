@@ -11,9 +11,9 @@ from typing import Any
 from grader.core.learner.global_state import Patches
 from grader.core.learner.output.console import MAX_DISPLAYS, Console
 from grader.core.learner.output.diagram import diagram
-from grader.core.protocol import ImageOutput, TableOutput
+from grader.core.learner.output.tables import MAX_CELL, table
+from grader.core.protocol import ImageOutput
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL = 30, 40, 200
 _MAX_PIXELS, _MAX_INSPECTED = 1800, 5000
 NO_IMAGE: ImageOutput = {"type": "image", "png": "", "alt": ""}
 
@@ -87,7 +87,7 @@ class Screen:
         if _is(value, "pandas.io.formats.style", "Styler"):
             value = vars(value)["data"]
         if _is(value, "pandas", "DataFrame"):
-            return partial(self._console.display, partial(_table, value))
+            return partial(self._console.display, partial(table, value))
         if isinstance(value, Markdown):
             return partial(self._console.write, "markdown", f"{value!r}\n")
         if self.draws_diagrams and _is(value, "sklearn.base", "BaseEstimator"):
@@ -161,36 +161,3 @@ def image(figure: Any) -> ImageOutput:
         words += [axes.get_title(), axes.get_xlabel(), axes.get_ylabel()]
     alt = ", ".join(dict.fromkeys(filter(None, words)))[:500]
     return {"type": "image", "png": base64.b64encode(png.getvalue()).decode(), "alt": alt}
-
-
-def _ends(count: int, most: int) -> list[int]:
-    return (
-        [*range(count)] if count <= most else [*range(most // 2), *range(count - most // 2, count)]
-    )
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, tuple):
-        return " ".join(map(_cell, value))[:MAX_CELL]
-    if isinstance(value, float) or _is(value, "numpy", "floating"):
-        rounded = float(format(value, ".6g" if -1 < value < 1 else ".6f"))
-        return str(rounded).replace("nan", "NaN")
-    return str(value)[:MAX_CELL]
-
-
-def _table(frame: Any) -> TableOutput:
-    height, width = frame.shape
-    part = frame.iloc[_ends(height, MAX_ROWS), _ends(width, MAX_COLUMNS)]
-    names = (
-        " ".join(str(name) for name in axis.names if name is not None)
-        for axis in (part.index, part.columns)
-    )
-    header = [" \\ ".join(filter(None, names))[:MAX_CELL]]
-    header += map(_cell, part.columns)
-    rows = [list(map(_cell, row)) for row in part.itertuples(name=None)]
-    if height > MAX_ROWS:
-        rows.insert(MAX_ROWS // 2, ["…"] * len(header))
-    if width > MAX_COLUMNS:
-        for row in [header, *rows]:
-            row.insert(MAX_COLUMNS // 2 + 1, "…")
-    return {"type": "table", "header": header, "rows": rows, "shape": [height, width]}

@@ -1,10 +1,11 @@
 // The keys and the buttons that act on the cell that holds the cursor.
-import { redo, undo } from "@codemirror/commands";
+import { undo } from "@codemirror/commands";
 import { type Extension, Prec } from "@codemirror/state";
 import { type Command, type EditorView, keymap } from "@codemirror/view";
 import { el, iconButton } from "../../ui/dom.ts";
 import { t } from "../../ui/text.ts";
 import * as cells from "./cell-edits.ts";
+import { redoAction, undoAction } from "./cell-history.ts";
 import { joinTextLines } from "./text-cells.ts";
 
 export interface Controlled {
@@ -66,13 +67,16 @@ export class CellControls {
     );
   }
 
-  /** For a key pressed while a cell's bar has the focus. */
-  onBarKey(event: KeyboardEvent): void {
+  /** For a key that is pressed outside the code. One-letter keys work only on a cell's bar. */
+  onKey(event: KeyboardEvent): void {
     const { ctrlKey, metaKey, altKey, shiftKey, timeStamp } = event;
+    const target = event.target as Element;
     // On a Persian or Hindi layout a letter goes by its place.
     const key = /^[^ -~]$/.test(event.key) ? event.code.replace("Key", "") : event.key;
     const name = [ctrlKey && "Ctrl", metaKey && "Meta", altKey && "Alt", shiftKey && "Shift"]
       .filter(Boolean).concat(key.length === 1 ? key.toLowerCase() : key).join("-");
+    const isFree = name in this.#anywhere && !target.closest(".cm-content, a, input");
+    if (!isFree && !target.matches(".cell-bar")) return;
     const isSecond = this.#lastPress.key === name &&
       timeStamp - this.#lastPress.at < DOUBLE_PRESS_MS;
     this.#lastPress = { key: isSecond ? "" : name, at: timeStamp };
@@ -84,10 +88,10 @@ export class CellControls {
       "d": (view) => isSecond && cells.deleteCell(view),
       "m": cells.convertCell(true),
       "y": cells.convertCell(false),
-      "z": undo,
+      "z": undoAction,
       "Ctrl-z": undo,
       "Meta-z": undo,
-      "Shift-z": redo,
+      "Shift-z": redoAction,
       "k": cells.goToCell(-1),
       "j": cells.goToCell(1),
       "ArrowUp": cells.goToCell(-1),

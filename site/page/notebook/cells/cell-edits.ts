@@ -1,21 +1,12 @@
 // Adding, deleting, moving and splitting cells. Each is one edit of the text, so one undo.
-import { isolateHistory } from "@codemirror/commands";
-import { type ChangeSpec, EditorState, type StateCommand } from "@codemirror/state";
+import { EditorState, type StateCommand } from "@codemirror/state";
 import { type Cell, cellAt, cellsOf } from "./cell-field.ts";
+import { command, type Edit, type Reverser } from "./cell-history.ts";
 import { bodyStart, CODE_MARK, commented, isMark, TEXT_MARK, uncommented } from "./cells.ts";
 
-type Edit = { changes?: ChangeSpec; cursor: number } | undefined;
-
-function command(edit: (cell: Cell, state: EditorState) => Edit): StateCommand {
-  return ({ state, dispatch }) => {
-    const { changes, cursor } = edit(cellAt(state), state) ?? {};
-    if (cursor === undefined) return false;
-    const annotations = isolateHistory.of("full");
-    const selection = { anchor: cursor };
-    dispatch(state.update({ changes, selection, annotations, scrollIntoView: true }));
-    return true;
-  };
-}
+/** The cell as it is now, unless it is gone. */
+const present = (state: EditorState, cell?: Cell) =>
+  cellsOf(state).find(({ id }) => id === cell?.id);
 
 function neighbour(state: EditorState, cell: Cell, step: number): Cell | undefined {
   const cells = cellsOf(state);
@@ -24,18 +15,24 @@ function neighbour(state: EditorState, cell: Cell, step: number): Cell | undefin
 
 const blank = (isText: boolean) => isText ? `${TEXT_MARK}\n# ` : `${CODE_MARK}\n`;
 
+/** A new cell stays once something has been typed in it. */
+const unadd: Reverser = (_, added) => (state) => {
+  const cell = present(state, added);
+  return cell && !uncommented(cell.body).trim() ? deletion(cell, state) : undefined;
+};
+
 export const addBelow = (isText: boolean) =>
   command(({ to }) => {
     const insert = `\n${blank(isText)}`;
     return { changes: { from: to, insert }, cursor: to + insert.length };
-  });
+  }, unadd);
 
 export const addAbove = command(({ from, mark }) => ({
   changes: { from, insert: `${blank(false)}\n${mark ? "" : `${CODE_MARK}\n`}` },
   cursor: from + blank(false).length,
-}));
+}), unadd);
 
-export const deleteCell = command((cell, state) => {
+function deletion(cell: Cell, state: EditorState): Edit {
   const next = neighbour(state, cell, 1);
   if (!next) {
     const from = Math.max(cell.from - 1, 0);
@@ -43,18 +40,32 @@ export const deleteCell = command((cell, state) => {
   }
   const cursor = cell.from + bodyStart(next) - next.from;
   return { changes: { from: cell.from, to: next.from }, cursor };
+}
+
+export const deleteCell = command(deletion, (deleted, _, then) => (state) => {
+  const text = then.sliceDoc(deleted.from, deleted.to);
+  const earlier = cellsOf(then).filter(({ from }) => from < deleted.from);
+  const above = earlier.map((cell) => present(state, cell)).findLast(Boolean);
+  const gap = !state.doc.length ? "" : cellsOf(state)[0]!.mark ? "\n" : `\n${CODE_MARK}\n`;
+  const [from, lead, end] = above ? [above.to, `\n${text}`, ""] : [0, text, gap];
+  return { changes: { from, insert: lead + end }, cursor: from + lead.length };
 });
 
+function move(cell: Cell, state: EditorState, step: number): Edit {
+  const other = neighbour(state, cell, step);
+  if (!other) return;
+  const [upper, lower] = step < 0 ? [other, cell] : [cell, other];
+  const lead = `${state.sliceDoc(lower.from, lower.to)}\n${upper.mark ? "" : `${CODE_MARK}\n`}`;
+  const insert = lead + state.sliceDoc(upper.from, upper.to);
+  const offset = (cellAt(state) === cell ? state.selection.main.head : cell.to) - cell.from;
+  const cursor = upper.from + (step < 0 ? 0 : lead.length) + offset;
+  return { changes: { from: upper.from, to: lower.to, insert }, cursor };
+}
+
 export const moveCell = (step: -1 | 1) =>
-  command((cell, state) => {
-    const other = neighbour(state, cell, step);
-    if (!other) return;
-    const [upper, lower] = step < 0 ? [other, cell] : [cell, other];
-    const lead = `${state.sliceDoc(lower.from, lower.to)}\n${upper.mark ? "" : `${CODE_MARK}\n`}`;
-    const insert = lead + state.sliceDoc(upper.from, upper.to);
-    const cursor = upper.from + (step < 0 ? 0 : lead.length) + state.selection.main.head -
-      cell.from;
-    return { changes: { from: upper.from, to: lower.to, insert }, cursor };
+  command((cell, state) => move(cell, state, step), (_, moved) => (state) => {
+    const cell = present(state, moved);
+    return cell && move(cell, state, -step);
   });
 
 /** Above the cursor's line, or below it if the cursor is at its end. No statement is cut in two. */
@@ -67,16 +78,25 @@ export const splitCell = command((cell, state) => {
   const from = isBelow ? line.to : line.from;
   const cursor = from + insert.length + Number(isBelow && line.to < cell.to);
   return { changes: { from, insert }, cursor };
+}, (upper, lower) => (state) => {
+  const cell = present(state, lower), above = cell && neighbour(state, cell, -1);
+  if (above?.id !== upper.id) return;
+  return { changes: { from: above.to, to: cell!.from + cell!.mark.length }, cursor: above.to };
 });
 
+function conversion(cell: Cell | undefined, isText: boolean): Edit {
+  if (!cell || cell.isText === isText) return;
+  const mark = (cell.mark || CODE_MARK).replace(/ ?\[(markdown|md)\]/, "");
+  const body = isText ? commented(cell.body).replace(/^#$/, "# ") : uncommented(cell.body);
+  const insert = `${mark}${isText ? " [markdown]" : ""}\n${body}`;
+  return { changes: { from: cell.from, to: cell.to, insert }, cursor: cell.from + insert.length };
+}
+
 export const convertCell = (isText: boolean) =>
-  command((cell) => {
-    if (cell.isText === isText) return;
-    const mark = (cell.mark || CODE_MARK).replace(/ ?\[(markdown|md)\]/, "");
-    const body = isText ? commented(cell.body).replace(/^#$/, "# ") : uncommented(cell.body);
-    const insert = `${mark}${isText ? " [markdown]" : ""}\n${body}`;
-    return { changes: { from: cell.from, to: cell.to, insert }, cursor: cell.from + insert.length };
-  });
+  command(
+    (cell) => conversion(cell, isText),
+    (_, converted) => (state) => conversion(present(state, converted), !isText),
+  );
 
 export const goToCell = (step: -1 | 1) =>
   command((cell, state) => {

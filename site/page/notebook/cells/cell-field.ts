@@ -1,6 +1,6 @@
 // The editor's cells. Each keeps its id, and so its output, through edits, moves and undo.
 import { type ChangeDesc, type EditorState, StateField } from "@codemirror/state";
-import { type CellText, parseCells, sourceOf } from "./cells.ts";
+import { type CellText, hasCode, parseCells, sourceOf } from "./cells.ts";
 
 export interface Cell extends CellText {
   id: number;
@@ -40,6 +40,8 @@ function identify(texts: CellText[], { present, gone }: Cells, changes?: ChangeD
   };
   match((cell, text) => sourceOf(cell) && sourceOf(cell) === sourceOf(text));
   match((cell, { mark }) => cell.mark === mark && /\w/.test(mark.replace("markdown", "")));
+  // A cell with no code that is moved or converted is still the same one.
+  match((cell, text) => present.includes(cell) && !hasCode(cell) && !hasCode(text));
   for (const text of texts.filter((text) => !ids.has(text))) claim(text, ++lastId);
   return {
     present: texts.map((text) => ({ ...text, id: ids.get(text)! })),

@@ -2,7 +2,9 @@
 // As CodeMirror widgets they would be part of the textbox, and exist only while in view.
 import { type EditorState, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView } from "@codemirror/view";
-import { cellField, cellsOf } from "./cell-field.ts";
+import { cellAt, cellField, cellsOf } from "./cell-field.ts";
+import { letJumpsThrough, markScrolling } from "./pointer.ts";
+import { keepWheelOn } from "./wheel.ts";
 import { Widget } from "./widget.ts";
 
 export interface CellFrame {
@@ -16,8 +18,6 @@ type Gaps = Map<number, [above: number, below: number]>;
 const BETWEEN_CELLS = 10;
 /** With more cells, drawing those out of view would slow typing. */
 const FEW_CELLS = 20;
-/** A hand moves the mouse in short steps. A pointer that jumps rests before it clicks. */
-const [MOUSE_STEP, REST_MS] = [30, 200];
 const REVEAL_MARGIN = 72;
 const UNTIL_MEASURED: [number, number] = [16, 38];
 
@@ -59,7 +59,10 @@ export class Frames {
       if (docChanged || geometryChanged) this.#place();
     }),
   ];
-  readonly #sizes = new ResizeObserver(() => this.measureSoon());
+  readonly #sizes = new ResizeObserver((resized) => {
+    for (const { target } of resized) markScrolling(target);
+    this.measureSoon();
+  });
   #shown: CellFrame[] = [];
   #afterMeasuring?: (() => void)[];
 
@@ -69,22 +72,12 @@ export class Frames {
     private readonly frameOf: (id: number) => CellFrame,
   ) {
     view.scrollDOM.append(layer);
-    let resting: ReturnType<typeof setTimeout> | undefined;
-    const point = () => layer.classList.add("pointed");
-    view.scrollDOM.addEventListener("pointermove", ({ movementX, movementY, buttons }) => {
-      const step = Math.hypot(movementX, movementY);
-      clearTimeout(resting);
-      if (!buttons) resting = setTimeout(point, REST_MS);
-      if (step === 0) return;
-      layer.classList.remove("scrolled");
-      if (step < MOUSE_STEP) point();
+    keepWheelOn(view.scrollDOM, layer);
+    letJumpsThrough(view.scrollDOM, layer, (part) => {
+      const cell = cellsOf(view.state).find(({ id }) => frameOf(id).box.contains(part));
+      if (cell && cell !== cellAt(view.state)) view.dispatch({ selection: { anchor: cell.to } });
+      view.focus();
     });
-    view.scrollDOM.addEventListener("pointerdown", () => clearTimeout(resting));
-    view.scrollDOM.addEventListener("pointerleave", () => {
-      clearTimeout(resting);
-      layer.classList.remove("pointed");
-    });
-    view.scrollDOM.addEventListener("scroll", () => layer.classList.add("scrolled"));
   }
 
   /** Call it when a frame's content changes, so that the code makes room in the same paint. */

@@ -1,5 +1,5 @@
 // Shows text cells as prose. The Markdown's own signs show only in the cell that is being edited.
-import { type Range, StateEffect, StateField } from "@codemirror/state";
+import { type EditorState, type Range, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, EditorView } from "@codemirror/view";
 import { el } from "../../ui/dom.ts";
 import { formula, markdown } from "../../ui/markdown.ts";
@@ -73,18 +73,37 @@ export function noteProse(view: EditorView) {
     create: () => view.hasFocus,
     update: (had, { effects }) => effects.find((each) => each.is(setFocus))?.value ?? had,
   });
+  const editedIn = (state: EditorState) => {
+    const { id, isText } = cellAt(state);
+    return state.field(hasFocus) && isText && id;
+  };
+  // A note changes its height as it opens or closes. During a click, that would move the target.
+  let isPressed = false;
+  const editedCell = StateField.define({
+    create: editedIn,
+    update: (id, { state }) => isPressed ? id : editedIn(state),
+  });
+  const release = () => {
+    isPressed = false;
+    setTimeout(() => view.state.field(editedCell) !== editedIn(view.state) && view.dispatch({}));
+  };
+  addEventListener("pointerdown", ({ button }) => isPressed = button === 0, true);
+  for (const type of ["pointerup", "pointercancel", "contextmenu", "keydown"]) {
+    addEventListener(type, release, true);
+  }
   // A keystroke parses only the note that it changes.
   let known = new Map<string, Range<Decoration>[]>();
-  const prose = EditorView.decorations.compute([cellField, hasFocus, "selection"], (state) => {
-    const edited = state.field(hasFocus) && cellAt(state), earlier = known;
+  const prose = EditorView.decorations.compute([cellField, editedCell], (state) => {
+    const edited = state.field(editedCell), earlier = known;
     known = new Map();
     const rangesOf = (cell: Cell) => {
       if (!cell.isText || cell.to === cell.from + cell.mark.length) return [];
-      const key = `${cell === edited} ${cell.body}`, start = bodyStart(cell);
-      known.set(key, earlier.get(key) ?? decorate(cell.body, cell === edited));
+      const key = `${cell.id === edited} ${cell.body}`, start = bodyStart(cell);
+      known.set(key, earlier.get(key) ?? decorate(cell.body, cell.id === edited));
       return known.get(key)!.map(({ from, to, value }) => value.range(start + from, start + to));
     };
     return Decoration.set(cellsOf(state).flatMap(rangesOf), true);
   });
-  return [hasFocus, prose, EditorView.focusChangeEffect.of((_, has) => setFocus.of(has))];
+  const followFocus = EditorView.focusChangeEffect.of((_, has) => setFocus.of(has));
+  return [hasFocus, editedCell, prose, followFocus];
 }

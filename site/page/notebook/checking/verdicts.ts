@@ -25,7 +25,6 @@ function cellOf({ id, location }: CheckResult, cells: Cell[]): Cell | undefined 
 
 export class Verdicts {
   /** The cells as they were checked. */
-  #checked = new Map<number, string>();
   #cells: Cell[] = [];
 
   constructor(private readonly notebook: Notebook, private readonly goTo: GoTo) {
@@ -34,16 +33,16 @@ export class Verdicts {
       followLines(byId("results"), locate);
       for (const cell of notebook.cells) {
         const { verdicts } = notebook.viewOf(cell.id);
-        verdicts.classList.toggle("old", this.#checked.get(cell.id) !== sourceOf(cell));
-        if (verdicts.hasChildNodes()) followLines(verdicts, locate);
+        const then = verdicts.hasChildNodes() && this.#cells.find(({ id }) => id === cell.id);
+        verdicts.classList.toggle("old", then ? sourceOf(then) !== sourceOf(cell) : false);
+        if (then) followLines(verdicts, locate);
       }
     });
   }
 
   show(report: Report, cells: Cell[]): void {
-    for (const id of this.#checked.keys()) this.notebook.viewOf(id).verdicts.replaceChildren();
+    for (const { id } of this.#cells) this.notebook.viewOf(id).verdicts.replaceChildren();
     this.#cells = cells;
-    this.#checked = new Map(cells.map((cell) => [cell.id, sourceOf(cell)]));
     // Beside a program of one cell they would only repeat the results.
     const placed = cells.length > 1 ? report.checks : [];
     for (const [cell, checks] of Map.groupBy(placed, (check) => cellOf(check, cells))) {

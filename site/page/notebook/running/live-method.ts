@@ -7,7 +7,7 @@ import { asList, asObject, asText, orUndefined } from "../../storage/json.ts";
 import { openDialog } from "../../ui/dialog.ts";
 import { announce, byId, type Child, el, icon, onClick, setChildren } from "../../ui/dom.ts";
 import { lab, root } from "../../ui/page-data.ts";
-import { messageText, rich, t } from "../../ui/text.ts";
+import { language, messageText, rich, t } from "../../ui/text.ts";
 
 const STORAGE_KEY = `foldlab looks ${root.pathname} ${lab.slug}`;
 
@@ -24,16 +24,27 @@ export const leakLines = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** A model's name may be that of others too, so it is shown with when and how it was scored. */
+interface SeenLook extends Look {
+  time: string;
+  code: string;
+}
+
+const clock = new Intl.DateTimeFormat(language, { timeStyle: "medium", numberingSystem: "latn" });
+
 export class LiveMethod {
-  #advice = storedAdvice();
+  #advice: MethodReply;
   /** All looks in this tab. Running afresh, or reloading, does not undo what the learner has seen. */
-  readonly #looks = new Map(this.#advice.looks.map((look) => [look.rows + look.model, look]));
+  readonly #looks: Map<string, SeenLook>;
 
   /** `locate` gives where a line is now, unless its cell has changed since it ran. */
   constructor(
     private readonly locate: (place: CellLine) => Location | undefined,
+    private readonly codeAt: (place: CellLine) => string,
     private readonly goTo: GoTo,
   ) {
+    const { looks } = this.#advice = storedAdvice();
+    this.#looks = new Map(looks.map((look) => [look.rows + look.model, look]));
     onClick("looks", () => this.#explain());
     this.#showCount();
   }
@@ -49,7 +60,13 @@ export class LiveMethod {
     // A run that has not split the rows yet does not undo the count.
     const { test_rows } = advice.test_rows.length ? advice : this.#advice;
     this.#advice = { ...advice, test_rows };
-    for (const look of advice.looks) this.#looks.set(look.rows + look.model, look);
+    const time = clock.format();
+    for (const look of advice.looks) {
+      const key = look.rows + look.model;
+      const first = this.#looks.get(key) ??
+        { time, code: look.place ? this.codeAt(look.place) : "" };
+      this.#looks.set(key, { ...first, ...look });
+    }
     const stored = JSON.stringify({ test_rows, looks: [...this.#looks.values()] });
     orUndefined(() => sessionStorage.setItem(STORAGE_KEY, stored)); // or it lasts until a reload
     const now = this.#counted.length;
@@ -88,7 +105,7 @@ export class LiveMethod {
   }
 
   /** With several tables, those of the test rows that have scored the most. */
-  get #counted(): Look[] {
+  get #counted(): SeenLook[] {
     const looks = [...this.#looks.values()];
     const groups = this.#advice.test_rows.map((rows) => looks.filter((look) => look.rows === rows));
     return groups.sort((one, other) => other.length - one.length)[0] ?? [];
@@ -108,23 +125,34 @@ export class LiveMethod {
 
   #explain(): void {
     const leave: GoTo = (location) => (dialog.close(), this.goTo(location));
-    const rows = this.#counted.map(({ name, place }) => {
+    const looks = this.#counted;
+    // The models of one loop share a row.
+    const groups = Map.groupBy(looks, ({ name, time, code }) => [name, time, code].join());
+    const rows = [...groups.values()].map((group) => {
+      const { name, time, code, place } = group[0]!;
       const location = place && this.locate(place);
       const where = location ? lineButton(location, leave) : t("looks_replaced");
-      return el("li", {}, el("code", {}, name), " ", where);
+      const title = el("b", { dir: "ltr" }, name, group.length > 1 && ` × ${group.length}`);
+      const facts = [title, " · ", el("bdi", {}, time), " ", where];
+      return el("li", {}, ...facts, code && el("div", {}, el("code", { dir: "ltr" }, code)));
     });
     const dialog = openDialog(
-      t("looks", { count: rows.length }),
+      t("looks", { count: looks.length }),
       el("p", {}, t("looks_why"), " ", t("advice_free")),
-      rows.length > 0 && el("ol", {}, ...rows),
+      rows.length > 0 && el("ul", { class: "looks" }, ...rows),
     );
   }
 }
 
-function storedAdvice(): MethodReply {
+function storedAdvice(): Omit<MethodReply, "looks"> & { looks: SeenLook[] } {
   const stored = asObject(orUndefined(() => JSON.parse(sessionStorage.getItem(STORAGE_KEY)!)));
-  const looks = asList(stored.looks).map(asObject).map(({ rows, model, name }) => (
-    { rows: asText(rows), model: asText(model), name: asText(name), place: null }
-  ));
+  const looks = asList(stored.looks).map(asObject).map(({ rows, model, name, time, code }) => ({
+    rows: asText(rows),
+    model: asText(model),
+    name: asText(name),
+    time: asText(time),
+    code: asText(code),
+    place: null,
+  }));
   return { test_rows: asList(stored.test_rows).map(asText), looks, findings: [] };
 }

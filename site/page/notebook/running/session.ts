@@ -17,6 +17,8 @@ export interface Task extends Snapshot {
   inputs: string[];
   /** It is a part of Run, which goes on after an error as the grader does. */
   isOfRun?: boolean;
+  /** It only makes variables again that were lost through no fault of the learner's. */
+  restores?: boolean;
 }
 
 export interface SessionListener {
@@ -184,6 +186,7 @@ export class Session {
       listener.cleared();
     }
     const hadVariables = this.isAlive;
+    const standing = this.#standing(task);
     this.running = this.#underWay = task;
     listener.began(task);
     listener.changed();
@@ -194,25 +197,28 @@ export class Session {
         const isFinished = reply.prompt === null && ["ran", "exited"].includes(reply.outcome);
         this.ledger.record(sourceFor(task.cell), reply, isFinished);
         listener.ended(task, reply, seconds);
-        const goesOn = reply.outcome === "ran" && (task.isOfRun || !reply.error);
+        const goesOn = reply.outcome === "ran" && (task.isOfRun || task.restores || !reply.error);
         if (!goesOn && !signal.aborted) [this.#queue, this.#updating] = [[], undefined];
       }
       return reply;
     } catch (cause) {
       listener.failed(task, cause, hadVariables && !this.isAlive);
       if (signal.aborted) return;
-      if (cause instanceof Unreachable && task.isOfRun) this.#goOnWithout(task);
-      else [this.#queue, this.#updating] = [[], undefined];
+      const lacksFile = cause instanceof Unreachable;
+      const goesOn = lacksFile && (task.isOfRun || task.restores);
+      if (!goesOn) [this.#queue, this.#updating] = [[], undefined];
+      // That costs the variables, so the cells that made them run again.
+      const again = standing.map((cell) => ({ ...task, cell, inputs: [], restores: true }));
+      if (lacksFile) this.#queue.unshift(...again);
     } finally {
       this.running = this.#underWay = undefined;
       listener.changed();
     }
   }
 
-  /** A file that cannot be downloaded costs the variables, so the cells above make them again. */
-  #goOnWithout(task: Task): void {
-    const above = task.cells.filter(({ id }) => this.ledger.hasRun(id));
-    this.#queue.unshift(...above.map((cell) => ({ ...task, cell, inputs: [] })));
+  /** The other cells whose code, as it is now, has run in this session. */
+  #standing({ cells, cell }: Task): Cell[] {
+    return cells.filter((each) => each.id !== cell.id && this.ledger.isLive(sourceFor(each)));
   }
 
   async #send(task: Task, channel: SessionChannel): Promise<{ reply: CellReply; seconds: number }> {

@@ -103,6 +103,11 @@ export class Ledger {
     return this.#runs.get(id)?.isFinished ?? false;
   }
 
+  isLive({ id, source }: Source): boolean {
+    const run = this.#runs.get(id);
+    return Boolean(run?.isFinished && !run.loss && run.source === source);
+  }
+
   repeatedIn(id: number): string | undefined {
     return this.#runs.get(id)?.repeated;
   }

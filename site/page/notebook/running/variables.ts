@@ -26,7 +26,7 @@ export class Variables {
       t("variable_value"),
     ];
     const row = ({ name, type, shape, value }: Variable) => [name, type, shape.join(" × "), value];
-    const table = Object.assign(grid(heads, variables.map(row)), { dir: "ltr" });
+    const table = Object.assign(grid([heads], variables.map(row)), { dir: "ltr" });
     const empty = el("p", { class: "muted" }, t("variables_empty"));
     setChildren(byId("variable-list"), variables.length ? table : empty, fileButtons(this.#files));
   }
