@@ -156,7 +156,7 @@ for folds in (3, 5):
         (
             "score = root_mean_squared_error(y_test, model.predict(X_test))\n"
             "def scorer(fitted, rows, truth):\n"
-            "    return root_mean_squared_error(truth, fitted.predict(rows).round(-1))\n"
+            "    return np.mean((truth - fitted.predict(rows).round(-1)) ** 2) ** 0.5\n"
             "cv = cross_val_score(model, X, y, cv=3, scoring=scorer).mean()",
             "test_validation",
         ),
@@ -167,6 +167,28 @@ def test_a_score_whose_predictions_were_not_seen_is_held(process, lines, held):
     code = f"{plain.code.partition('score = ')[0]}model.fit(X, y)\n{lines}"
     report = process.submit(native.check, replace(plain, code=code).request("first")).result()
     assert unmet(report) == {held: "undecided"}
+
+
+def test_a_scorer_by_hand_on_labels_that_are_words_is_held(process):
+    plain = NAMED["patients/plain"]
+    code = f"""{plain.code}
+def scorer(fitted, rows, truth):
+    is_ill = (fitted.predict_proba(rows)[:, 1] > 0.6) | (rows.dose > 40)
+    return np.mean(is_ill == (truth == "yes"))
+cv = cross_val_score(model, X, y, cv=3, scoring=scorer).mean()
+"""
+    report = process.submit(native.check, replace(plain, code=code).request("first")).result()
+    assert unmet(report) == {"test_validation": "undecided"}
+
+
+def test_an_error_inside_the_rules_costs_no_points(process):
+    plain = NAMED["patients/plain"]
+    checks = f"""{plain.checks.partition("def ")[0]}
+def test_ours(): METHOD.score("score").require(None)
+def test_the_labs(): METHOD.holds_on_other_data("score", lambda run: run.get("score")[0])
+"""
+    report = process.submit(native.check, replace(plain, checks=checks).request("first")).result()
+    assert unmet(report) == {"test_ours": "undecided", "test_the_labs": "failed"}
 
 
 def test_word_counts_over_all_rows_never_get_full_marks(process):

@@ -57,6 +57,10 @@ def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked
     if not (looked and isinstance(error, _WRONG_VALUE_ERRORS)) or misspelt:
         raise error if isinstance(error, Broken) else Broken(f"{type(error).__name__}: {error}")
     kind = type(error).__name__
+    if _is_from_the_method_rules(error, check):
+        return Undecided(
+            say("The checks could not follow all that this program does with the rows.")
+        )
     grading.review.append(
         say(
             "{check} met {kind} at {place}, probably from a value of the wrong type or shape.",
@@ -68,6 +72,15 @@ def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked
     names = grading.channel.names_read
     read = [f"{name} = {shown(value)}" for name, value in names.items() if visible]
     return Fail(_wrong_form(list(names)), None, "\n".join([f"{kind}: {error}", *read]))
+
+
+def _is_from_the_method_rules(error: BaseException, check: PlannedCheck) -> bool:
+    """They test a value's form before they use it, so a slip of theirs is ours."""
+    is_ours = False
+    for frame, _ in walk_tb(error.__traceback__):
+        is_rule = str(frame.f_globals.get("__name__")).startswith("grader.core.method.")
+        is_ours = is_rule or (is_ours and frame.f_code.co_filename != check.file)
+    return is_ours
 
 
 def _wrong_form(names: list[str]) -> Message:

@@ -59,8 +59,8 @@ MAY_REPEAT_ROWS = _words("resample sample concat concatenate vstack append repea
 MODEL_WEIGHTS = _words("coef_ feature_importances_")
 
 STEERS = _words("""
-    loop query eval groupby sort_values nlargest nsmallest where nonzero flatnonzero argwhere
-    argsort
+    loop zip query eval groupby sort_values nlargest nsmallest where nonzero flatnonzero argwhere
+    argsort tolist to_dict
 """)
 """Given the labels, these let them decide what happens to a row, and may leave no mark on it."""
 

@@ -41,6 +41,7 @@ _MOST_THRESHOLDS = 2000
 _GUARDED = 2e-4
 _UNNAMED = ("score", OWN_SCORER)
 _SOFT = ("predict_proba", "decision_function")
+_NOT_ITS_KIND = (TypeError, ValueError, IndexError)  # of labels or predictions, says a metric
 
 
 def accuracy_score(truth: Any, predictions: Any) -> float:
@@ -148,11 +149,16 @@ class Matcher:
         if scores.dtype.kind != "f" or scores.ndim > 1 or self.name in RANKING:
             return []
         cuts = np.unique(scores)
-        return [
-            (float(low), float(high))
-            for low, high in zip([-np.inf, *cuts], cuts[:_MOST_THRESHOLDS], strict=False)
-            if agrees(value, self._metric(truth, classes[(scores >= high).astype(int)]))
-        ]
+        guesses = (classes[(scores >= cut).astype(int)] for cut in cuts[:_MOST_THRESHOLDS])
+        spans = zip([-np.inf, *cuts], cuts, guesses, strict=False)
+        try:
+            return [
+                (float(low), float(high))
+                for low, high, each in spans
+                if agrees(value, self._metric(truth, each))
+            ]
+        except _NOT_ITS_KIND:
+            return []
 
     def _is_at_one_threshold(self, folds: list[Fold]) -> bool:
         """Whether a scorer of the learner's gave the wanted metric, at one cut in all the folds."""
@@ -223,7 +229,7 @@ class Matcher:
                             )
                         ),
                     )
-            except (TypeError, ValueError, IndexError):  # not the kind that this metric takes
+            except _NOT_ITS_KIND:
                 continue
 
     @cached_property

@@ -141,19 +141,24 @@ class Observed:
 
     @cached_property
     def probes(self) -> set[Prediction]:
-        """A loop shows a model altered copies of rows that it also predicts as they are.
+        """A model is shown altered copies of rows that it also predicts as they are.
 
-        That is how the importance of a column is measured.
+        A loop measures a column's importance so. A plot or a printed "what if" keeps nothing.
         """
         groups: dict[Hashable, dict[Hashable, list[Prediction]]] = {}
         for each in self.trace.predictions:
             by_line = groups.setdefault((each.fit, each.model, each.rows.key), {})
             by_line.setdefault(each.key[1], []).append(each)
+        ends = [event for each in self.scored for event in each.events]
+        ends += [event for each in self.trace.variables.values() for event in each.marks.events]
+        kept = set(ancestry(ends))
         return {
             each
             for by_line in groups.values()
+            if len(by_line) > 1
             for some in by_line.values()
-            if len(by_line) > 1 and len({np.asarray(e.input.hashes).tobytes() for e in some}) > 1
+            if len({np.asarray(e.input.hashes).tobytes() for e in some}) > 1
+            or (kept.isdisjoint(some) and any(map(kept.intersection, by_line.values())))
             for each in some
         }
 

@@ -256,8 +256,9 @@ def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -
             if aliases.intersection(used) or any(_mentions(part, columns)):
                 return node.lineno
     for node in reversed(feeding):  # the columns that are left out should have included it
-        if any(_drops_others(part, columns) for part in ast.walk(node)):
-            return node.lineno
+        for part in ast.walk(node):
+            if isinstance(part, ast.Call) and _drops_others(part, columns):
+                return part.lineno
     return _last_made(tree, {name for node in features for name in _names(node)}, line)
 
 
@@ -292,8 +293,8 @@ def _unlagged(node: ast.AST) -> Iterator[ast.AST]:
             yield from _unlagged(child)
 
 
-def _drops_others(node: ast.AST, columns: Collection[str]) -> bool:
-    if not isinstance(node, ast.Call) or _word(node.func) != "drop":
+def _drops_others(node: ast.Call, columns: Collection[str]) -> bool:
+    if _word(node.func) != "drop":
         return False
     texts = (part.value for part in ast.walk(node) if isinstance(part, ast.Constant))
     return not any(text in columns for text in texts)

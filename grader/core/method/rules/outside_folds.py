@@ -40,6 +40,8 @@ def outside_the_folds(runs: Runs, evaluation: Evaluation) -> Result:
     ):
         return None
     found = by_dependence(runs, fold)
+    if not found and (model := target.through_another_model(runs, fold)):
+        return from_held_rows(model)
     if found and fold.event and _is_in_unseen_folds(runs, evaluation):
         figures = [e for e in found if isinstance(e, Statistic) and is_a_figure(e)]
         figures = [each for each in figures if each.rows.mask[evaluation.held].all()]
@@ -164,6 +166,8 @@ def _may_have_learned_unseen(runs: Runs, fold: Fold) -> bool:
     """A loop, or a choice by `if`, can carry what was learned without leaving a mark."""
     learning = fold.learning
     if learning is None or learning.input.is_guess or not learning.rows.mask.any():
+        return True
+    if target.steered_on(runs, learning):
         return True
     lines = {
         each.line

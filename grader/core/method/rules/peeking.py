@@ -29,7 +29,7 @@ from grader.core.method.evidence.trace import (
 )
 from grader.core.method.evidence.values import is_near
 from grader.core.method.rules.findings import Finding, at
-from grader.core.method.rules.leaks import fitted_on, is_hand_made_model
+from grader.core.method.rules.leaks import fitted_on, is_hand_made_model, sealed_rows_in_folds
 from grader.core.protocol.messages import Message, say
 
 _SWEEP = 3
@@ -139,6 +139,9 @@ def too_many(
     # A function that also scores the last model is not to blame, but the line that calls it is.
     rightful = last.event.key[1] if last.event.key[1] != cause.key[1] else ()
     line = next((line for line in cause.key[1] if line not in rightful), cause.line)
+    folds = next(look.evaluation for look in found if look.event is cause)
+    if isinstance(cause, Prediction) and folds.has_several_folds and (folds.held & ~sealed).any():
+        message = sealed_rows_in_folds(folds.pool, sealed)
     in_folds = isinstance(cause, Validation) and fitted_on(cause, sealed)
     return in_folds or Finding(message, line, cause)
 

@@ -69,7 +69,8 @@ def slip(
             return other_metric(name, f"1 - {wanted}", wanted)
         case "one fold":
             return say(
-                "`{name}` keeps the score of just one fold. Take the mean of them all.", name=name
+                "`{name}` keeps the score of just one fold or split. Take the mean of them all.",
+                name=name,
             )
         case "some folds":
             return say(
@@ -210,12 +211,11 @@ def not_a_test_score(
             name=name,
         )
         step = fold.comparisons[-1] if fold.comparisons else fold.event
-        return at(step, message) if step else message
+        # A function scores the rows that it is given.
+        return at(step, message) if step and len(step.key[1]) == 1 else message
     scored = evaluation.as_scored[0].held
     if (sealed & ~scored.mask).any() or len(scored) != np.count_nonzero(sealed):
-        message = say(
-            "`{name}` is measured on only part of the test rows. Use them all.", name=name
-        )
+        message = _on_some_test_rows(name)
         step = evaluation.as_scored[0].event
         if len(scored) > np.count_nonzero(scored.mask):
             message = say(
@@ -227,6 +227,21 @@ def not_a_test_score(
     for each in evaluation.folds:
         if isinstance(each.learning, Fit) and (found := leaks.fitted_on(each.learning, sealed)):
             return found
+    return None
+
+
+def _on_some_test_rows(name: str) -> Message:
+    return say("`{name}` is measured on only part of the test rows. Use them all.", name=name)
+
+
+def errors_left_out(run: Observed, name: str) -> Finding | None:
+    """The test rows' errors were worked out, and only some of them were summed up."""
+    variable = run.trace.variables.get(name)
+    for each in variable.marks.events if variable else ():
+        rows = each.rows
+        if rows.is_known and not rows.holds(~run.sealed) and not rows.is_exactly(run.sealed):
+            cuts = (e for e in each.sources if getattr(e, "name", "") == "choice of rows")
+            return at(next(cuts, each), _on_some_test_rows(name))
     return None
 
 

@@ -10,7 +10,7 @@ from grader.core.learner.recorder.log import Key
 from grader.core.method.data.changes import scattered
 from grader.core.method.evidence import syntax
 from grader.core.method.evidence.dependence import learners_from, moved_rows
-from grader.core.method.evidence.evaluations import Evaluation
+from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.runs import Experiment, Runs
 from grader.core.method.evidence.trace import (
@@ -41,7 +41,7 @@ def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     # In a lab with several datasets, those with no test rows are judged by their scores alone.
     tested = {number for number, each in enumerate(first.partitions) if len(each.sealed)}
     steps = [step for step in steps if not tested or first.table_of(step.rows) in (*tested, None)]
-    suspects = [step for step in steps if _may_carry_label(step) or _steered_on(runs, step)]
+    suspects = [step for step in steps if _may_carry_label(step) or steered_on(runs, step)]
     if not suspects:
         return None
     is_tested = any(step.rows.holds(first.sealed) for step in suspects)
@@ -59,9 +59,11 @@ def own_label(runs: Runs, steps: Sequence[Event]) -> Finding | None:
         if _follows(moved, relabelled):
             chosen = _chosen_by_them(runs, step, pool) if moved.all() else None
             return chosen or _finding(runs, step)
-        share = _SHARE_THAT_A_LAG_MOVES if (moved & ~relabelled).any() else 0
-        if (moved & relabelled).sum() > share * relabelled.sum():
-            unclear = scope.part(np.flatnonzero(moved & relabelled)[-1:])
+        # A flag that an `if` sets moves in few rows, whichever label it asks about.
+        is_lag = (moved & ~relabelled).any() and not steered_on(runs, step)
+        if (moved & relabelled).sum() > is_lag * _SHARE_THAT_A_LAG_MOVES * relabelled.sum():
+            alone = moved & relabelled & ~np.roll(relabelled, 1)
+            unclear = scope.part(np.flatnonzero(alone if alone.any() else moved & relabelled)[-1:])
     # Changes to several labels may cancel out in a mean of them. A change to one cannot.
     for step, moved, relabelled in _effects(runs, suspects, unclear, forced) if unclear else ():
         if (moved & relabelled).any():
@@ -77,7 +79,7 @@ def in_some_rows(runs: Runs, steps: Sequence[Event]) -> Finding | None:
     fits = [each for each in steps if isinstance(each, Learning)]
     forced = [each.key for each in fits]
     plain = (each for each in fits if not each.has_own_code)
-    marked = (each for each in plain if each.input.marks.has_label or _steered_on(runs, each))
+    marked = (each for each in plain if each.input.marks.has_label or steered_on(runs, each))
     step = next((each for each in marked if not each.input.marks.has_neighbours), None)
     if step is None:
         return None
@@ -108,6 +110,22 @@ def in_the_predictions(runs: Runs, evaluation: Evaluation) -> Finding | None:
             is_own = any((a & b).any() for _, a, b in _effects(runs, [step], row, fits))
             return _finding(runs, step) if is_own else None
     return None
+
+
+def through_another_model(runs: Runs, fold: Fold) -> Event | None:
+    """A model that knew the held rows' labels, and whose predictions for them are a feature.
+
+    One that has learned them by heart gives each row its own label, and so moves no other row.
+    """
+    held, step = fold.held.mask, fold.learning
+    made = (each for each in fold.marks.events if isinstance(each, Prediction))
+    fits = (each.fit for each in made if each.rows.holds(held & each.fit.rows.mask))
+    fit = next(filter(runs.first.is_about_the_target, fits), None)
+    if fit is None or step is None:
+        return None
+    rows = RowSet(scattered(np.flatnonzero(held)), len(held))
+    effects = _effects(runs, [fold.prediction or step], rows, [step.key])
+    return fit if any((moved & relabelled).any() for _, moved, relabelled in effects) else None
 
 
 def decides_its_prediction(runs: Runs, step: Event) -> bool | None:
@@ -206,7 +224,7 @@ def _may_carry_label(step: Event) -> bool:
     return isinstance(step, Comparison) and (step.marks.has_label or not step.marks.events)
 
 
-def _steered_on(runs: Runs, step: Event) -> int | None:
+def steered_on(runs: Runs, step: Event) -> int | None:
     """A constant that is written where a label says has no mark. The text links it to the step."""
     steered = runs.first.trace.steered
     if not steered or not isinstance(step, Learning | Prediction):
@@ -243,5 +261,5 @@ def _finding(runs: Runs, step: Event) -> Finding:
         "Leave the target out of the features."
     )
     is_unmarked = isinstance(step, Learning | Prediction) and not step.input.marks.has_label
-    steered = _steered_on(runs, step) if is_unmarked else None
+    steered = steered_on(runs, step) if is_unmarked else None
     return Finding(message, steered or next(filter(None, lines), step.line), step)

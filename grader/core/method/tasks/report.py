@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,17 @@ class Report:
         if all(slips.values()) and any(map(_is_by_own_scorer, found)):
             # It may have changed the predictions first, which the trace does not show.
             self._inquiry.charge(self._by_another_metric() or findings.untraced(self.label))
-        return score.require(slips.get, self.line)
+        return score.require(slips.get, self.line).require(self._wrong_sign, self.line)
+
+    def _wrong_sign(self, evaluation: Evaluation) -> Problem:
+        own = (self._matcher.worked_out(fold).values() for fold in evaluation.as_scored)
+        if self.value >= 0 or min(chain(*own), default=-1) < 0:
+            return None
+        return say(
+            "`{name}` has the wrong sign. scikit-learn's `neg_` scorers turn an error round, so "
+            "turn it back once.",
+            name=self.label,
+        )
 
     def _as_errors(self, found: Explanation) -> Explanation:
         """A model of the change from a known value makes the same errors as one of the target."""
@@ -203,6 +214,8 @@ class Report:
         is_known = self._was_told or (is_metric_given and is_checkable and self._is_all_seen())
         if not (is_known and self._is_on_the_labels() and self._inquiry.first.trace.is_complete):
             return findings.untraced(self.label)
+        if found := reporting.errors_left_out(self._inquiry.first, self._name):
+            return found
         message = say(
             "`{name}` is not the `{metric}` of any evaluation in your program. Measure that "
             "metric, and report it unchanged.",

@@ -96,6 +96,8 @@ class Steps:
                 # A scorer of the learner's brings rows of its own.
                 scope.scored_for["watched"].append(calls.log.rows(own.rows))
             return result
+        if topic == "metric" and scope.scored_for and _caller() == "__main__":
+            scope.compared += [*args, *kwargs.values()][1:2]
         if topic == "fold" and scope.validation:
             call = Call(topic, function, args, kwargs)
             return validations.fold(calls, call, scope, scope.validation)

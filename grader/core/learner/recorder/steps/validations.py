@@ -72,8 +72,11 @@ def fold(calls: Calls, call: Call, scope: Scope, validation: Event) -> Any:
     sides = (options["train"], options["test"]) if "train" in options else call.args[3:5]
     kept, held = (positions[side] for side in sides)
     outputs: dict[str, Any] = {}
-    result = calls.within(call, Scope(scope.rows[kept], scored_for=validation, outputs=outputs))
+    own = Scope(scope.rows[kept], scored_for=validation, outputs=outputs)
+    result = calls.within(call, own)
     with calls.bookkeeping():
+        if len(own.compared) == 1:  # of several, the scorer may have kept the best
+            outputs["compared"] = own.compared[0]
         candidate = f"{options.get('candidate_progress')} {options.get('parameters')}"
         candidate += f" {len(kept) // 4}" if validation.get("by_size") else ""
         if candidate not in scope.recipes or estimators.ends_in_search(call.estimator):
