@@ -256,9 +256,9 @@ def where_column_enters(tree: ast.Module, line: int, columns: Collection[str]) -
             if aliases.intersection(used) or any(_mentions(part, columns)):
                 return node.lineno
     for node in reversed(feeding):  # the columns that are left out should have included it
-        for part in ast.walk(node):
-            if isinstance(part, ast.Call) and _drops_others(part, columns):
-                return part.lineno
+        for call in ast.walk(node):
+            if isinstance(call, ast.Call) and _drops_others(call, columns):
+                return call.lineno
     return _last_made(tree, {name for node in features for name in _names(node)}, line)
 
 
