@@ -145,6 +145,34 @@ for model in (GaussianNB(), KNeighborsClassifier(), DecisionTreeClassifier()):
     assert "zeros stood in" in stand_in["error"]
 
 
+def test_dates_that_a_scaler_refuses_do_not_hide_the_models(audit):
+    code = """\
+X = X.assign(day=pd.to_datetime(df.id, unit="D"))
+A, B, a, b = train_test_split(StandardScaler().fit_transform(X), y)  # preprocessing
+print(GaussianNB().fit(A, a).score(B, b))
+"""
+    assert found(audit(code)) == labelled(code)
+
+
+def test_a_menu_opens_the_page_that_fits_a_model(audit):
+    code = """\
+import streamlit as st
+page = st.sidebar.radio("Go to", ["Home", "Data (raw)", "Model"])
+if page == "Home":
+    st.write("Hello")
+elif page == 'Model':
+    st.title("Model")
+
+    st.write(GaussianNB().fit(X, y).score(X, y))  # overlap
+"""
+    assert found(audit(code)) == labelled(code)
+
+
+def test_folds_whose_fits_all_failed_are_no_evaluation(audit):
+    report = audit("GridSearchCV(GaussianNB(), {'var_smoothing': [-1, -2]}).fit(X, y)")
+    assert report["audit"]["evaluations"] == 0
+
+
 def test_a_missing_import_does_not_skip_the_work_in_a_broad_try(audit):
     code = """\
 try:
@@ -253,7 +281,7 @@ if st.radio("Model", ["Tree", "KNN"], index=1) == "KNN" and st.button("Train"):
     report = audit(code)
     assert (found(report), printed_score(report)) == (labelled(code), 5)
     (stand_in,) = report["audit"]["not_run"]
-    assert "each widget gave its default" in stand_in["error"]
+    assert "each widget gave one fixed answer" in stand_in["error"]
 
 
 @pytest.mark.parametrize(

@@ -261,6 +261,10 @@ class AuditFinding(TypedDict):
     score_without: float | None
 
 
+STAND_IN = "Stand-in: "
+"""Starts the `error` of a statement that did run, with something else in a missing thing's place."""
+
+
 class NotRun(TypedDict):
     location: Location | None
     error: str

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from grader.core.protocol import Report
 from grader.marking.audit.audit_class import AuditedProgram
-from grader.marking.audit.results import Entry, make_entry
+from grader.marking.audit.results import Entry, make_entry, without_stand_ins
 from grader.marking.intake.tree import Skipped
 from grader.marking.intake.work import Work
 from grader.marking.reports.audit_json import place_of
@@ -50,8 +50,8 @@ def _write(
 
 
 def _program_page(entry: Entry, work: Work | None, report: Report | None) -> str:
-    audit = report.get("audit") if report else None
-    findings, not_run = (audit["findings"], audit["not_run"]) if audit else ([], [])
+    audit, _ = without_stand_ins(report)
+    findings, not_run = audit["findings"], audit["not_run"]
     cells = work.cells if work else ()
     return render(
         "audit-program.html",

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from grader.core.protocol import AuditReport, Report
+from grader.core.protocol import STAND_IN, AuditReport, Report
 from grader.marking.audit.audit_class import AuditedProgram
 from grader.marking.reports.audit_json import PlainAudit, plain_audit
 
@@ -31,7 +31,7 @@ def make_entry(audited: AuditedProgram, report: Report | None, page: str) -> Ent
     person, work = program.submission.person, program.work
     status: Status
     status, detail = _status(report) if report else ("unreadable", program.problem)
-    audit = report.get("audit", _NO_AUDIT) if report else _NO_AUDIT
+    audit, stand_ins = without_stand_ins(report)
     return {
         "file": program.path,
         "student": person.student if person.platform else None,
@@ -39,9 +39,17 @@ def make_entry(audited: AuditedProgram, report: Report | None, page: str) -> Ent
         "detail": detail,
         **plain_audit(audit, work.cells if work else ()),
         "data": audited.data,
-        "notes": [*(work.warnings if work else ()), *audited.notes, *_hints(audit)],
+        "notes": [*(work.warnings if work else ()), *audited.notes, *stand_ins, *_hints(audit)],
         "page": page,
     }
+
+
+def without_stand_ins(report: Report | None) -> tuple[AuditReport, list[str]]:
+    """Those are notes. Among the failures they would hide the one that stopped the program."""
+    audit = report.get("audit", _NO_AUDIT) if report else _NO_AUDIT
+    failures = [part for part in audit["not_run"] if not part["error"].startswith(STAND_IN)]
+    notes = [f"{part['error']}." for part in audit["not_run"] if part not in failures]
+    return audit | {"not_run": failures}, notes
 
 
 def _hints(audit: AuditReport) -> list[str]:

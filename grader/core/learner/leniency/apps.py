@@ -1,5 +1,9 @@
-"""A Streamlit app runs as it does when its page is first opened, but with its buttons pressed."""
+"""A Streamlit app runs as it does when its page is first opened, but with its buttons pressed.
 
+Of a menu's pages, it opens the one that evaluates a model.
+"""
+
+import re
 from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
@@ -10,11 +14,11 @@ from grader.core.learner.leniency.charts import Chart
 def stand_ins(code: str, note: Callable[[str], None]) -> dict[str, ModuleType]:
     if "streamlit" not in code:
         return {}
-    page = _Page()
+    page = _Page(code)
 
     def part(name: str) -> Any:
         found = getattr(page, name)
-        note("ModuleNotFoundError: streamlit is missing, so each widget gave its default")
+        note("streamlit is missing, so each widget gave one fixed answer")
         return found
 
     module = ModuleType("streamlit")
@@ -34,8 +38,8 @@ class _State(dict[str, Any]):
 class _Page(Chart):
     """Any part of the page, such as the sidebar or a column, has every widget."""
 
-    def __init__(self) -> None:
-        self.session_state = _State()
+    def __init__(self, code: str) -> None:
+        self.session_state, self._code = _State(), code
 
     def __enter__(self) -> "_Page":
         return self
@@ -47,7 +51,14 @@ class _Page(Chart):
         return [self] * (spec if isinstance(spec, int) else len(spec))
 
     def selectbox(self, label: str, options: Iterable[Any], index: int = 0, **_: Any) -> Any:
-        return list(options)[index or 0]
+        options = list(options)
+        return next(filter(self._leads_to_a_model, options), options[index or 0])
+
+    def _leads_to_a_model(self, option: Any) -> bool:
+        """Whether the block under an `if` that asks for it fits one."""
+        test = rf"""^( *)(?:el)?if [^\n]*== *["']{re.escape(str(option))}["'].*\n"""
+        blocks = re.finditer(test + r"(?:\1 .*\n| *\n)*", self._code + "\n", re.MULTILINE)
+        return any(re.search(r"\.fit\(|cross_val", block[0]) for block in blocks)
 
     def select_slider(self, label: str, options: Iterable[Any], value: Any = None, **_: Any) -> Any:
         return next(iter(options)) if value is None else value

@@ -42,9 +42,7 @@ def _models(package: str, prefix: str, on_fit: Callable[[str], None]) -> dict[st
             return self
 
         def fit(self, X: Any, y: Any, **_: Any) -> Self:
-            on_fit(
-                f"ModuleNotFoundError: {package} is missing, so a decision tree ran in its place"
-            )
+            on_fit(f"{package} is missing, so a decision tree ran in its place")
             kind = DecisionTreeClassifier if is_classifier(self) else DecisionTreeRegressor
             self.tree_ = kind(max_depth=6, random_state=0).fit(X, y)
             self.classes_ = getattr(self.tree_, "classes_", None)

@@ -1,4 +1,4 @@
-"""A model that refuses a table for its text or its gaps is given zeros in those cells.
+"""A model that refuses a table for its text, dates or gaps is given zeros in those cells.
 
 The file at hand is often not quite the one that the author had. Which rows a model sees does not
 depend on that, and a zero learns nothing from any row.
@@ -16,7 +16,7 @@ from grader.core.learner.global_state import Patches
 
 _REFUSALS = (
     *("bytes/strings", "Cannot cast object", "could not convert string"),
-    *("contains infinity", "contains NaN"),
+    *("contains infinity", "contains NaN", "could not be promoted", "not 'Timestamp'"),
 )
 
 
@@ -26,13 +26,13 @@ def adapt(validation: Any, patches: Patches, note: Callable[[str], None]) -> Non
         def check(*args: Any, **kwargs: Any) -> Any:
             try:
                 return original(*args, **kwargs)
-            except ValueError as error:
+            except (TypeError, ValueError) as error:
                 # A module that imports this function keeps it after the audit.
                 is_patched = sys._getframe(1).f_globals is vars(validation)
                 if not (is_patched and any(words in str(error) for words in _REFUSALS)):
                     raise
                 result = original(_zeroed(args[0]), *args[1:], **kwargs)
-                note("ValueError: a model was given text or gaps, so zeros stood in for them")
+                note("a model was given text, dates or gaps, so zeros stood in for them")
                 return result
 
         return check

@@ -41,7 +41,7 @@ def adapt_missing(patches: Patches, note: Callable[[str], None]) -> None:
         package = package_of(lacking).partition(".")[0]
         if package not in _WITHOUT_RESULTS:
             fail(lacking)
-        note(f"ModuleNotFoundError: {package} is missing, so calls to it did nothing")
+        note(f"{package} is missing, so calls to it did nothing")
         return lacking
 
     patches.set(Lacking, "__call__", call)

@@ -10,7 +10,7 @@ from grader.core.learner.jupyter.stand_ins import as_modules
 
 def stand_ins(code: str, note: Callable[[str], None]) -> dict[str, ModuleType]:
     def note_missing(package: str) -> None:
-        note(f"ModuleNotFoundError: {package} is missing, so the given files were read instead")
+        note(f"{package} is missing, so the given files were read instead")
 
     def download(url: str, *_: Any, **__: Any) -> str:
         note_missing("wget")

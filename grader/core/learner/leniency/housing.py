@@ -27,7 +27,7 @@ def _loader(name: str, note: Callable[[str], None]) -> Callable[..., Any]:
         import pandas as pd
         from sklearn.utils import Bunch
 
-        note(f"LookupError: the data of {name} is missing, so made-up numbers took its place")
+        note(f"the data of {name} is missing, so made-up numbers took its place")
         rng, names = np.random.default_rng(0), columns.split()
         X: Any = rng.gamma(4, size=(size, len(names)))
         y: Any = X.mean(axis=1) + rng.uniform(size=size)

@@ -21,7 +21,7 @@ def adapt(code: str, patches: Patches, note: Callable[[str], None]) -> None:
     def noted(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(original, updated=())
         def stand_in(*args: Any, **kwargs: Any) -> Any:
-            note(f"NameError: {name} is never imported, so scikit-learn's ran in its place")
+            note(f"{name} is never imported, so scikit-learn's ran in its place")
             return original(*args, **kwargs)
 
         return stand_in

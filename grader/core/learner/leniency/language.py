@@ -20,7 +20,7 @@ def stand_ins(code: str, note: Callable[[str], None]) -> dict[str, ModuleType]:
 
     def noted(rule: Callable[..., Any]) -> Callable[..., Any]:
         def stand_in(first: Any = "", *_: Any, **__: Any) -> Any:
-            note("LookupError: NLTK's data is missing, so simple rules ran in its place")
+            note("NLTK's data is missing, so simple rules ran in its place")
             return rule(first)
 
         return stand_in

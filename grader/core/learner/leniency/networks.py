@@ -87,7 +87,7 @@ def _network(on_fit: Callable[[str], None]) -> type:
             pass
 
         def fit(self, X: Any, y: Any, *_: Any, **__: Any) -> Any:
-            on_fit("ModuleNotFoundError: Keras is missing, so a decision tree ran in its place")
+            on_fit("Keras is missing, so a decision tree ran in its place")
             tree = DecisionTreeRegressor(max_depth=6, random_state=0)
             self.tree_ = tree.fit(flat(X), self._targets(y))
             return SimpleNamespace(history=defaultdict(lambda: [0.0]), epoch=[0])

@@ -29,6 +29,7 @@ from grader.core.learner.leniency.missing_data import MISSING, Missing, forgetti
 from grader.core.learner.leniency.spelling import SCALAR, modernised, scalar
 from grader.core.learner.limits.lacking import is_absent
 from grader.core.learner.text.going_on import guarded, imported_packages, with_deferred_imports
+from grader.core.protocol import STAND_IN
 
 _ANSWERS = 20
 
@@ -56,7 +57,7 @@ def allow(execution: Execution, workspace: Workspace, hurry: Hurry | None) -> No
     def note_stand_in(cause: str) -> None:
         if cause not in noted:
             noted.add(cause)
-            execution.failures.append((current_line() or 1, cause))
+            execution.failures.append((current_line() or 1, STAND_IN + cause))
 
     adapters: list[tuple[str, Callable[..., None]]] = [
         *((name, models.adapt_settings) for name in models.PACKAGES),

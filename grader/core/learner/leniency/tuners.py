@@ -17,7 +17,7 @@ def stand_ins(code: str, note: Callable[[str], None]) -> dict[str, ModuleType]:
         return {}
 
     def create_study(*, direction: str = "minimize", **_: Any) -> _Study:
-        note("ModuleNotFoundError: optuna is missing, so a few random trials ran in its place")
+        note("optuna is missing, so a few random trials ran in its place")
         return _Study(max if direction == "maximize" else min)
 
     samplers = {"TPESampler": SimpleNamespace, "RandomSampler": SimpleNamespace}

@@ -53,6 +53,11 @@ class Fault:
     message: Message
     repair: Message
     evaluation: Evaluation | None = None  # whose score it affects
+    call: int | None = None  # the line to blame, if the cause is inside a blameless function
+
+    @property
+    def line(self) -> int | None:
+        return self.call or self.cause.line
 
 
 def evaluations(run: Observed) -> list[Evaluation]:
@@ -89,12 +94,12 @@ def preprocessing(runs: Runs) -> Iterator[Fault]:
             continue
         for cause in outside_folds.by_the_trace(evaluation) or _in_arithmetic(evaluation.folds[0]):
             is_resampler = isinstance(cause, Fit) and cause.resamples
-            if not (is_resampler or _only_makes_classes(cause, evaluation.folds[0])):
+            if not (is_resampler or _is_blameless(cause, evaluation.folds[0])):
                 blamed.add(cause)
                 yield learned_from_scored_rows(cause, evaluation)
         fold = evaluation.folds[-1]
         found = filter(_may_prepare, outside_folds.suspects(runs, fold))
-        suspects = frozenset(each for each in found if not _only_makes_classes(each, fold)) - blamed
+        suspects = frozenset(each for each in found if not _is_blameless(each, fold)) - blamed
         traced = suspects.intersection(ancestry(fold.marks.events))
         suspected.setdefault((traced, suspects), evaluation)
     for _ in range(_MOST_RERUNS):
@@ -105,7 +110,9 @@ def preprocessing(runs: Runs) -> Iterator[Fault]:
         evaluation = suspected[best]
         causes = outside_folds.by_dependence(runs, evaluation.folds[-1], suspects) or ()
         yield from (
-            learned_from_scored_rows(each, evaluation) for each in causes if each in suspects
+            learned_from_scored_rows(each, evaluation)
+            for each in causes
+            if each in suspects and not _only_reads(each, causes)
         )
         blamed |= suspects
 
@@ -134,6 +141,18 @@ def _may_prepare(event: Event) -> bool:
     if isinstance(event, Statistic):
         return event.name not in ("shift", "unique", "nunique", "set")
     return isinstance(event, Fit) and (event.learns == "unknown" or event.predicts)
+
+
+def _only_reads(event: Event, causes: Sequence[Event]) -> bool:
+    """The weights of a model that is blamed already."""
+    is_weights = isinstance(event, Statistic) and event.name == "weights"
+    return is_weights and any(each in causes for each in event.sources)
+
+
+def _is_blameless(event: Event, fold: Fold) -> bool:
+    """A step that has just the model's own rows has scored ones only through an overlap."""
+    is_of_the_kept_side = event.rows.key == fold.fitted.key and not fold.is_on_fitted_rows
+    return is_of_the_kept_side or _only_makes_classes(event, fold)
 
 
 def _only_makes_classes(event: Event, fold: Fold) -> bool:
@@ -165,6 +184,12 @@ def learned_from_scored_rows(cause: Event, evaluation: Evaluation) -> Fault:
         )
         repair = say("Fit it once, on the training rows, and call only `transform` on the rest.")
         return Fault("preprocessing", cause, message, repair, evaluation)
+    elif evaluation.has_several_folds:
+        message = say(
+            "`{model}` learns from rows that a later cross-validation holds out. So its scores "
+            "are not from unseen rows.",
+            model=cause.name.partition(" + ")[0],
+        )
     else:
         message = say(
             "`{model}` learns from rows that later score the model. So the score is not from "
@@ -183,12 +208,7 @@ def overlap(run: Observed, lines: Sequence[str] = ()) -> Iterator[Fault]:
     for evaluation in every:
         fold = evaluation.folds[0]
         if cause := folds.resampled_before(evaluation):
-            message = say(
-                "Rows are copied or made up here, before the split. So the model is scored on "
-                "copies or near neighbours of rows that it was fitted on."
-            )
-            repair = say("Split first, and resample only the rows that each fit is given.")
-            yield Fault("overlap", cause, message, repair)
+            yield _resampled(cause, evaluation)
         elif evaluation in apart:
             yield from _duplicates(run, evaluation)
         elif fold.event and fold.learning and evaluation.is_scored:
@@ -210,6 +230,24 @@ def overlap(run: Observed, lines: Sequence[str] = ()) -> Iterator[Fault]:
                 )
                 repair = say("Set some rows aside before fitting, and score the model on those.")
                 yield Fault("overlap", fold.event, message, repair)
+
+
+def _resampled(cause: Event, evaluation: Evaluation) -> Fault:
+    message = say(
+        "Rows are copied or made up here, before the split. So the model is scored on "
+        "copies or near neighbours of rows that it was fitted on."
+    )
+    repair = say("Split first, and resample only the rows that each fit is given.")
+    if evaluation.has_several_folds:
+        message = say(
+            "Rows are copied or made up here, before a cross-validation draws its folds. So each "
+            "fold is scored on copies or near neighbours of rows that were fitted on."
+        )
+        repair = say(
+            "Make the resampling a step of imblearn's pipeline, and cross-validate the whole "
+            "pipeline."
+        )
+    return Fault("overlap", cause, message, repair)
 
 
 def _shares_cases(fold: Fold) -> bool:
@@ -375,7 +413,7 @@ def _worn_out_folds(run: Observed, every: list[Evaluation]) -> Iterator[Fault]:
                 "Set some rows aside first, and score only the model that you chose on them."
             )
             events = [each.folds[0].event for each in some if each.folds[0].event]
-            yield Fault("test_reuse", _last_or_repeated(events), message, repair)
+            yield _among(events, message, repair)
 
 
 def _may_have_been_tested(run: Observed, touched: Mask) -> bool:
@@ -419,11 +457,17 @@ def _model_and_features(evaluation: Evaluation) -> Hashable:
     return evaluation.model, None if hashes is None else int(hashes.sum())
 
 
-def _last_or_repeated(events: list[Event]) -> Event:
-    """A loop or a search is to blame if there is one, and otherwise the last score."""
+def _among(events: list[Event], message: Message, repair: Message) -> Fault:
+    """A loop or a search is to blame if there is one, and otherwise the last score.
+
+    Where one function scores for several lines, the last of those is named.
+    """
     lines = [event.line for event in events]
     is_loop = max(map(lines.count, lines)) >= _MODELS_THAT_WEAR_ROWS_OUT
-    return peeking.commonest(events) if is_loop else events[-1]
+    cause = peeking.commonest(events) if is_loop else events[-1]
+    stacks = [event.key[1] for event in events if event.line == cause.line]
+    calls = (line for line in stacks[-1] if not all(line in stack for stack in stacks))
+    return Fault("test_reuse", cause, message, repair, call=next(calls, None))
 
 
 def _holdouts(run: Observed, evaluation: Evaluation) -> list[Fold]:
@@ -494,9 +538,9 @@ def _worn_out(run: Observed, scored: list[Fold], rows: Mask) -> Fault | None:
             "final score. The best of these scores is partly luck.",
             count=count,
         )
-        events = [*(look.event for look in found), *(fold.comparisons[0] for fold in by_hand)]
-        events.sort(key=lambda event: event.number)
-        return Fault("test_reuse", _last_or_repeated(events), message, repair)
+        looks = [look for look in found if look.is_scored] or found
+        events = [*(look.event for look in looks), *(fold.comparisons[0] for fold in by_hand)]
+        return _among(sorted(events, key=lambda event: event.number), message, repair)
     sweep = peeking.sweep(run, rows)
     choices = [
         sweep if sweep and _ranks_versions(run, rows) else None,

@@ -9,10 +9,10 @@ from grader.core.method.evidence.evaluations import Evaluation
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.partitions import Partition, first_holdout
 from grader.core.method.evidence.runs import Runs
-from grader.core.method.evidence.trace import Fit, Statistic
+from grader.core.method.evidence.trace import Fit, Statistic, Validation
 from grader.core.method.picture import lay_out
 from grader.core.method.rules import unprompted
-from grader.core.method.rules.findings import at
+from grader.core.method.rules.findings import Finding
 from grader.core.method.rules.unprompted import Fault
 from grader.core.protocol import AuditFinding, AuditReport
 
@@ -36,12 +36,12 @@ class Auditor:
             *_first_few(unprompted.overlap(first, self._grading.lines)),
             *_first_few(unprompted.test_reuse(first)),
         ]
-        faults = sorted(every, key=lambda fault: (fault.cause.line or 0, fault.kind))
+        faults = sorted(every, key=lambda fault: (fault.line or 0, fault.kind))
         repaired = None if runs.is_hurried else self._repaired(faults)
         findings: list[AuditFinding] = [
             {
                 "kind": fault.kind,
-                "location": listing.locate(fault.cause.line),
+                "location": listing.locate(fault.line),
                 "message": fault.message,
                 "repair": fault.repair,
                 "score": repaired[1] if repaired and fault in repaired[0] else None,
@@ -50,13 +50,13 @@ class Auditor:
             for fault in faults
         ]
         evaluations = unprompted.evaluations(first)
-        marks = [at(fault.cause, fault.message) for fault in faults]
+        marks = [Finding(fault.message, fault.line, fault.cause) for fault in faults]
         self._grading.picture = lay_out(first, _partitions(first, evaluations), marks, [], listing)
         failures = first.trace.failures
         if len(failures) > _MOST_FAILURES:  # the last may say why the run ended
             failures = [*failures[: _MOST_FAILURES - 1], failures[-1]]
         return {
-            "evaluations": len(evaluations),
+            "evaluations": sum(map(_has_a_result, evaluations)),
             "findings": findings,
             "not_run": [
                 {"location": listing.locate(line), "error": text} for line, text in failures
@@ -95,9 +95,19 @@ class Auditor:
         return None
 
 
+def _has_a_result(evaluation: Evaluation) -> bool:
+    """A cross-validation has its folds even if every fit fails."""
+    return any(
+        fold.outputs or not isinstance(fold.event, Validation) or np.isfinite(score)
+        for fold in evaluation.folds
+        for score in fold.scores.values() or [np.nan]
+    )
+
+
 def _first_few(faults: Iterable[Fault]) -> list[Fault]:
-    """Of one kind, and one to a line."""
-    by_line = {fault.cause.line or 0: fault for fault in reversed(list(faults))}
+    """Of one kind, and one to a line. What it does to a test score matters most."""
+    ranked = sorted(faults, key=lambda f: bool(f.evaluation and f.evaluation.has_several_folds))
+    by_line = {fault.line or 0: fault for fault in reversed(ranked)}
     return [by_line[line] for line in sorted(by_line)[:_MOST_FINDINGS]]
 
 
