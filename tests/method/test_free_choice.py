@@ -191,6 +191,17 @@ def test_the_labs(): METHOD.holds_on_other_data("score", lambda run: run.get("sc
     assert unmet(report) == {"test_ours": "undecided", "test_the_labs": "failed"}
 
 
+def test_a_metric_is_refused_as_a_scorer_and_can_be_pickled_as_it_is_untraced(process):
+    plain = NAMED["patients/plain"]
+    code = f"""{plain.code}
+import pickle
+assert pickle.loads(pickle.dumps(f1_score)) is f1_score
+cross_val_score(model, X, y, scoring=f1_score)
+"""
+    report = process.submit(native.check, replace(plain, code=code).request("first")).result()
+    assert "looks like it is a metric function" in report["error"]["text"]
+
+
 def test_word_counts_over_all_rows_never_get_full_marks(process):
     honest = NAMED["notes/words-counted-and-hits-tallied-in-plain-python"]
     code = honest.code.replace("learn(texts, labels), X", "learn(df.text, df.urgent), X")

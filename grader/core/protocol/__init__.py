@@ -262,7 +262,7 @@ class AuditFinding(TypedDict):
 
 
 STAND_IN = "Stand-in: "
-"""Starts the `error` of a statement that did run, with something else in a missing thing's place."""
+"""Starts the `error` of a statement that did run, with a substitute for what is missing."""
 
 
 class NotRun(TypedDict):

@@ -28,6 +28,8 @@ _CROSS_VALIDATORS = (
     "validation_curve",
     "learning_curve",
 )
+# scikit-learn refuses a metric as `scoring=` only if it comes from a module inside its package.
+_METRICS = "sklearn.metrics._heard"
 
 Function = Callable[..., Any]
 Arguments = tuple[Any, ...]
@@ -111,6 +113,8 @@ def install() -> None:
         is_score = name.endswith(("_score", "_error", "_loss", "corrcoef", "_deviance"))
         if is_score or name.endswith(("_report", "confusion_matrix", "_curve", "_support")):
             _wrap_function(name, "metric", metrics)
+            getattr(metrics, name).__module__ = _METRICS
+    sys.modules[_METRICS] = metrics
 
 
 @cache
