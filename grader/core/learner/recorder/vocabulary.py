@@ -36,6 +36,9 @@ SAVES = _words("to_csv to_pickle to_json to_excel to_parquet")
 
 LOADS = _words("read_csv read_pickle read_json read_excel read_parquet")
 
+DUMPS = _words("dump dumps save savez savez_compressed")
+"""These keep every value as it is, so a table is known again by its content."""
+
 MAPS_COLUMNS = _words("apply transform pipe")
 
 USES_NEIGHBOURS = _words("""

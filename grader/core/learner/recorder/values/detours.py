@@ -1,6 +1,7 @@
 """Finds a frame's rows again after it left the program's hands: in a file, a callback, a pivot."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.core.learner.recorder.content import container, is_indexed, length
+from grader.core.learner.recorder.content import container, content_digest, is_indexed, length
 from grader.core.learner.recorder.log import Log
 from grader.core.learner.recorder.values import selection
 from grader.core.learner.recorder.values.lineage import Lineage, Lineages, at_positions
@@ -22,6 +23,7 @@ class Detours:
     def __init__(self, log: Log, lineages: Lineages) -> None:
         self._log, self._lineages = log, lineages
         self._saved: dict[Path, Lineage] = {}
+        self._dumped: dict[str, Lineage] = {}  # by content
 
     def note_saved(self, table: Any, path: Any) -> None:
         lineage = self._lineages.get(table)
@@ -35,6 +37,16 @@ class Detours:
             if not all(name in names for name in saved.columns or ()):  # numbers come back as text
                 saved = replace(saved, marks=saved.all_marks(), columns=None)
             self._lineages.set(table, saved)
+
+    def note_dumped(self, values: list[Any]) -> None:
+        for table in _tables_in(values):
+            if (lineage := self._lineages.get(table)) and lineage.fits(table):
+                self._dumped[content_digest(table)] = replace(lineage, index=None)
+
+    def adopt_undumped(self, value: Any) -> None:
+        for table in _tables_in(value) if self._dumped else ():
+            if lineage := self._dumped.get(content_digest(table)):
+                self._lineages.set(table, lineage)
 
     def adopt_argument(self, value: Any) -> None:
         """pandas gives a callback its own copy of the frame, or of one column."""
@@ -79,3 +91,11 @@ class Detours:
             if positions is not None and np.all(positions >= 0):
                 return Lineage(at_positions(lineage.rows, positions), lineage.all_marks(frame))
         return None
+
+
+def _tables_in(value: Any, depth: int = 2) -> Iterator[Any]:
+    if type(value) not in (list, tuple, dict):
+        yield from [value] if container(value) else []
+    elif depth:
+        for item in islice(value.values() if type(value) is dict else value, _TABLES_SEARCHED):
+            yield from _tables_in(item, depth - 1)

@@ -106,6 +106,10 @@ class Follower:
             self._detours.note_saved(receiver, operands[1])
         elif name in words.LOADS and operands[1:]:
             self._detours.adopt_loaded(result, operands[1])
+        elif name in words.DUMPS:
+            self._detours.note_dumped(operands[1:])
+        elif name in ("load", "loads") or type(receiver).__name__ == "NpzFile":
+            self._detours.adopt_undumped(result)
         if self._log.pending and id(receiver) not in self._lineages.entries:
             self._detours.adopt_argument(receiver)
         if name in ("loop", "zip", "enumerate") and not self._sources.discovers:
