@@ -22,6 +22,7 @@ from grader.marking.intake.tree import Tree
 from grader.marking.lms.gradebook import FilledGradebook, read_gradebook
 from grader.marking.lms.roster import read_roster
 from grader.marking.policy.deadlines import Terms, parse_deadline
+from grader.marking.policy.renamed_files import with_renamed_files
 from grader.marking.policy.scheme import Scheme, scheme_of, with_draw
 from grader.marking.reports import outputs
 from grader.marking.reports.class_report import ClassReport
@@ -69,6 +70,7 @@ def run(args: argparse.Namespace) -> int:
         submissions = find_submissions(args.submissions, tree, scheme.lab, scheme.helpers)
         if not submissions:
             raise UserError(f"no submissions in {', '.join(map(str, args.submissions))}")
+        submissions = with_renamed_files(submissions, given.sheets, scheme.lab)
         scheme = with_earlier_items(scheme, output)
         people = [found.person for found in submissions]
         _check_marks(output, scheme, people, outputs.absentees(people, given))

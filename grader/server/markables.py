@@ -63,10 +63,11 @@ def _markables(standing: Standing) -> Iterator[tuple[str, dict[str, Any]]]:
         return
     marks, mask = graded["grade"]["marks"], masker(standing.account, attempt.file_name)
     found = [
-        (item, marks.get(item), "", (written["answer"] or "")[:_LONGEST_TEXT])
+        (item, marks.get(item), "", text[:_LONGEST_TEXT])
         for written in graded["written"]
         if written["max_points"] and written["answer"] != ""
         for item in [answer_item(written["id"])]
+        for text in [written["answer"] or written.get("elsewhere", "")]
     ]
     for check in graded["checks"] if graded["status"] == "graded" else []:
         if check["max_points"] and check["outcome"] in ("failed", "undecided", "timed_out"):

@@ -17,7 +17,14 @@ from grader.marking.policy.deadlines import Terms
 from grader.marking.policy.displaced import PARTS
 from grader.marking.policy.grades import Graded, with_grade
 from grader.marking.policy.marks import Mark, RecordedMark, file_fingerprint
-from grader.marking.policy.results import Attention, Result, displaced_flags, missing_result
+from grader.marking.policy.pick_file import is_document, may_be_work
+from grader.marking.policy.results import (
+    Attention,
+    AttentionKind,
+    Result,
+    displaced_flags,
+    missing_result,
+)
 from grader.marking.policy.rubrics import Ticks
 from grader.marking.policy.scheme import Scheme
 from grader.marking.reports.feedback import feedback_page
@@ -74,7 +81,7 @@ class Standing:
         own: Result = {**result, "attempts": self.attempts, "attention": attention}
         # The work may have moved to this account since it was graded.
         own["student"], own["name"] = self.account.login, self.account.name
-        return with_grade(self.scheme, own, self.marks, self.terms)
+        return with_grade(self.scheme, own, self.marks, self.terms, has_preview=True)
 
     @property
     def todo(self) -> list[Concern]:
@@ -148,25 +155,39 @@ def attempts_by_learner(
     return (list(own) for _, own in groupby(rows, lambda row: row.account_id))
 
 
-def _later_attempts(own: Sequence[AttemptRow], counting: Attempt) -> list[Attention]:
+def _later_attempts(
+    session: Session, own: Sequence[AttemptRow], counting: Attempt, stored: StoredResult | None
+) -> list[Attention]:
     """What staff should know of the hand-ins that came later and do not count."""
-    if counting.chosen_at:
-        since = sum(row.received_at > counting.chosen_at for row in own)
-        counts = {"Hand-ins since staff chose the attempt that counts: {}.": since}
+    since = counting.chosen_at
+    later = [row for row in own if (row.received_at > since if since else row.id > counting.id)]
+    read = [row for row in later if row.status != "unreadable"]
+    better = [
+        row for row in read if counting.score is not None and (row.score or 0) > counting.score
+    ]
+    unread = [row.id for row in later if row.status == "unreadable"]
+    has_gap = bool(
+        stored
+        and any(each["answer"] == "" for each in stored.result["written"] if each["max_points"])
+    )
+    results = select(StoredResult.result).where(StoredResult.attempt_id.in_(unread))
+    lost = sum(
+        may_be_work(result["file"], result["detail"]) or (has_gap and is_document(result["file"]))
+        for result in (session.scalars(results) if unread else ())
+    )
+    counts: list[tuple[AttentionKind, str, int]]
+    if since:
+        text = "Hand-ins since staff chose the attempt that counts: {}."
+        counts = [("other_attempt" if better or lost else "files", text, len(later))]
     else:
-        later = [row for row in own if row.id > counting.id]
-        read = [row for row in later if row.status != "unreadable"]
         text = "Later hand-ins that {}: {{}}. The attempt before them counts."
-        counts = {
-            text.format("hold no program for this lab"): sum(not row.holds_work for row in read),
-            text.format("could not be read"): len(later) - len(read),
-            text.format("were made earlier, and score more"): sum(
-                row.superseded and (row.score or 0) > counting.score
-                for row in read
-                if counting.score is not None
-            ),
-        }
-    return [{"kind": "files", "text": text.format(n)} for text, n in counts.items() if n]
+        idle, old = sum(not row.holds_work for row in read), sum(row.superseded for row in better)
+        counts = [
+            ("files", text.format("hold no program for this lab"), idle),
+            ("other_attempt" if lost else "files", text.format("could not be read"), len(unread)),
+            ("files", text.format("were made earlier, and score more"), old),
+        ]
+    return [{"kind": kind, "text": text.format(n)} for kind, text, n in counts if n]
 
 
 def _displaced_work(
@@ -207,7 +228,12 @@ def standings(session: Session, scheme: Scheme, accounts: Sequence[Account]) -> 
     counted = [(attempt, stored) for attempt, stored in session.execute(counting)]
     left_out = _displaced_work(session, [attempt for attempt, _ in counted], counts)
     attempts = {
-        attempt.account_id: (len(own), attempt, stored, _later_attempts(own, attempt))
+        attempt.account_id: (
+            len(own),
+            attempt,
+            stored,
+            _later_attempts(session, own, attempt, stored),
+        )
         for attempt, stored in counted
         for own in [counts[attempt.id]]
     }

@@ -127,6 +127,33 @@ Deno.test("a notebook that goes on in Jupyter can be uploaded again and again", 
   }
 });
 
+Deno.test("an upload brings what was edited in Jupyter, and its older code displaces nothing", () => {
+  for (const first of [{ code: "x = 1", files: { "utils.py": "y = 1" } }, {}]) {
+    const device = newDevice({ ...first, ...answer("Draft") }), download = handInOf(device());
+    device().update({ code: "x = 2", files: { "utils.py": "y = 2" } });
+    const file = readNotebook(download.replace("Draft", "Final"), ["utils.py"])!;
+    const { isShown } = takeFile(device(), file), { work, versions } = device();
+    equal([isShown, work.code, work.files["utils.py"]], [false, "x = 2", "y = 2"]);
+    equal([work.answers.when, rivals(work)], ["Final", []]);
+    ok(versions.some(({ code }) => code === file.code));
+  }
+});
+
+Deno.test("code that was edited in Jupyter arrives, or is a rival if the page went on too", () => {
+  const device = newDevice({ code: "x = 1" }), download = handInOf(device());
+  const upload = (code: string, saved: number) => {
+    takeFile(device(), readNotebook(download.replace("x = 1", code), ["utils.py"])!, saved);
+    return [device().work.code, rivals(device().work)];
+  };
+  equal(upload("x = 2", 20), ["x = 2", []]);
+  equal(upload("x = 3", 30), ["x = 3", []]);
+  equal(upload("x = 0", 10), ["x = 3", ["x = 3", "x = 0"]]);
+  device().choose("code", "x = 4");
+  equal(upload("x = 5", 50), ["x = 4", ["x = 4", "x = 5"]]);
+  device().choose("code", "starter = 0");
+  equal(upload("x = 1", 60), ["x = 1", []]);
+});
+
 Deno.test("an answer follows its question to a new id, on each device", () => {
   const renamed = { former: "when" }, home = newDevice({ answers: { former: "First" } });
   const oldPage = newDevice(), first = exported(home());

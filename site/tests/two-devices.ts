@@ -296,9 +296,12 @@ class Story {
     if (!notebook) return;
     const before = store.work, file = readNotebook(notebook, ["utils.py"])!;
     takeFile(store, file);
-    this.model.decide(this.rivalsOf(before, "code"), file.code);
-    this.model.decide(this.rivalsOf(before, "files/utils.py"), file.files["utils.py"]!);
-    equal(store.work.code, file.code);
+    for (const [part, starter] of [["code", "starter = 0"], ["files/utils.py", "helper = 0"]]) {
+      const [was, given] = [textOf(before, part!), textOf(file, part!)];
+      // Only the starter gives way to an older text.
+      if (!was || was === starter) this.model.decide(this.rivalsOf(before, part!), given);
+      else if (this.model.isOlder(given, was)) equal(textOf(store.work, part!), was);
+    }
     this.expectKept(store, before, file);
   }
 

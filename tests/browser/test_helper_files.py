@@ -54,12 +54,12 @@ def test_a_helper_file_from_the_starter_to_the_hand_in(publish, host, new_device
         work = read_file(file.name, file.read_bytes(), scheme).work
         code, helpers = split_files(work.code)
         assert code.startswith(MAIN) and helpers["utils.py"].startswith(UTILS)
-        other.upload("utils (1).py", b"replaced = 1")
-        expect(other.notices).to_contain_text("utils (1).py is now in the editor")
-        assert "replaced" in split_files(other.code)[1]["utils.py"]
         other.upload(file.name, file.read_bytes())
         expect(other.notices).to_contain_text(f"{file.name} is now in the editor")
         assert other.code == lab.code
+        other.upload("utils (1).py", b"replaced = 1")
+        expect(other.notices).to_contain_text("utils (1).py is now in the editor")
+        assert "replaced" in split_files(other.code)[1]["utils.py"]
 
     write_helper_lab(tmp_path, {"utils.py": f'"""Added."""\n\n\n{FILES["utils.py"]}'})
     publish(folder, "helpers")

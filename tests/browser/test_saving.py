@@ -265,6 +265,11 @@ def test_a_hand_in_needs_a_name_and_can_be_uploaded_again(sums, new_device):
     there.upload("s001 (1).ipynb.txt", nbformat.writes(notebook).encode("utf-8-sig"))
     expect(there.page.locator("[data-written]")).to_have_value("Because.")
     assert there.code == cells
+    there.write("a = 2")
+    there.upload("old.ipynb", nbformat.writes(notebook).replace("Because.", "As.").encode())
+    expect(there.notices).to_contain_text("Your code here is newer, so it stays")
+    expect(there.page.locator("[data-written]")).to_have_value("As.")
+    assert there.code == "a = 2"
 
 
 def test_an_uploaded_answer_is_found_by_its_cells_metadata(sums):

@@ -123,9 +123,9 @@ FULL = "student,item,points,reason,out of\n007,"
     [
         ({"points": 2}, "total,8,x,8", 7, []),
         ({"points": 2}, "test_median,3,x,3", 4, []),
-        ({"points": 2}, "test_median,3,x,", 4, ["marks"]),
-        ({"points": 2}, "test_median,1.5,x,3", 3.5, ["marks"]),
-        ({"points": 5}, "test_median,3,x,3", 5, ["marks"]),
+        ({"points": 2}, "test_median,3,x,", None, ["earlier_mark"]),
+        ({"points": 2}, "test_median,1.5,x,3", None, ["earlier_mark"]),
+        ({"points": 5}, "test_median,3,x,3", None, ["earlier_mark"]),
         ({"points": 5}, "test_median,1,x,see rubric", 3, []),
         ({"points": 5}, "test_median,0,x,3", 2, []),
         ({"id": "test_middle"}, "test_median,1,x,", 3, []),

@@ -132,11 +132,11 @@ def test_a_helper_that_is_missing_damaged_or_alone(lab, tmp_path):
     }
     picked = picked_from(lab, tmp_path, files)
     assert picked.keys() == {"missing", "damaged", "alone", "edited", "twice", "my_utils"}
-    assert "utils.py was not handed in" in picked["missing"].doubts[0]
+    assert "utils.py was not handed in" in picked["missing"].work.warnings[0]
     assert "utils.py: the file is not UTF-8" in picked["damaged"].problem
     assert split_files(picked["alone"].work.code) == (lab.starter, {"utils.py": UTILS})
     assert split_files(picked["edited"].work.code)[1] == {"utils.py": UTILS}
-    assert "utils.py is there twice" in picked["twice"].doubts[0]
+    assert "utils.py is there twice" in picked["twice"].guesses[0]
     assert picked["my_utils"].work.code == MAIN
 
 

@@ -74,7 +74,7 @@ def test_a_folder_per_student(take):
         }
     )
     assert intake.code == {"s001": A, "s002": B, "s003": None}
-    assert "Several files" in intake.chosen["s002"].guess
+    assert "Several files" in intake.chosen["s002"].guesses[0]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_the_answer_is_chosen_over_the_starter_and_other_files(take, scheme):
     }
     intake = take({"s002/lab.py": A} | {f"s001/{name}": text for name, text in files.items()})
     assert intake.code["s001"] == RIGHT
-    assert not intake.chosen["s001"].doubts and not intake.chosen["s001"].guess
+    assert not intake.chosen["s001"].doubts and not intake.chosen["s001"].guesses
 
 
 def test_canvas(take):
@@ -216,7 +216,7 @@ def test_a_script_and_a_notebook_of_one_name_are_one_students(take, scheme):
         }
     )
     assert intake.code == {"s4": RIGHT, "s5": RIGHT, "s6": RIGHT}
-    assert [s for s, picked in intake.chosen.items() if picked.guess] == ["s6"]
+    assert [s for s, picked in intake.chosen.items() if picked.guesses] == ["s6"]
     assert not any(found.doubts for found in intake.found.values())
 
 

@@ -261,7 +261,7 @@ def test_a_due_time_that_moodle_overrides(grade, tmp_path):
     assert [len(results[name]["notes"]) for name in names] == [1, 0]
 
 
-def test_the_newer_of_two_files_is_graded_and_a_late_repeat_is_flagged(grade, tmp_path):
+def test_the_newer_of_two_files_is_graded_and_a_late_repeat_is_held(grade, tmp_path):
     old, new = (edited(code, "", code=n, answer=1) for n, code in enumerate([f"{RIGHT}x=1", RIGHT]))
     name = "Lab_{}_attempt_2031-03-0{}-10-00-00_{}.ipynb".format
     files = {name("al", 3, "a"): new, name("al", 3, "b"): old, name("bo", 3, "a"): old}
@@ -269,7 +269,7 @@ def test_the_newer_of_two_files_is_graded_and_a_late_repeat_is_flagged(grade, tm
     write_files(tmp_path / "in", files)
     results, _ = grade("in", "--due", "2031-03-04", "--late-penalty", "25")
     assert [each["file"][-7] for each in results.values()] == ["a", "b", "a"]
-    assert [each["grade"]["points"] for each in results.values()] == [6, 6, 4]
+    assert [each["grade"]["points"] for each in results.values()] == [6, 6, None]
     assert "the same work came earlier" in results["cy"]["todo"][0]["text"]
 
 
@@ -367,7 +367,7 @@ def test_an_empty_answer_that_may_be_elsewhere_is_no_silent_zero(grade, tmp_path
     }
     write_files(tmp_path / "in", files)
     kinds = [[todo["kind"] for todo in each["todo"]] for each in grade("in")[0].values()]
-    assert kinds == [[], ["unmarked"], ["unmarked"], ["files"]]
+    assert kinds == [[], ["unmarked"], ["unmarked"], ["unmarked"]]
 
 
 def test_moving_or_deleting_the_starters_lines_is_work(scheme):

@@ -21,7 +21,7 @@ from grader.server.storage.models import (
     Section,
     now,
 )
-from tests.marking.samples import RIGHT, RUBRIC, edited, lab_with_rubric
+from tests.marking.samples import RIGHT, RUBRIC, answer_cell, edited, lab_with_rubric, notebook
 from tests.server.classroom import Classroom
 from tests.server.running import form_of, words_of
 
@@ -299,6 +299,32 @@ def test_gradebook_doubts_and_unreadable_later_files_are_to_do_until_dismissed(r
     room.hand_in(learner, content="%PDF-1.7")
     assert "Later hand-ins that could not be read: 1" in words_of(staff.get("/todo"))
     assert points(staff, learner) == [6]
+    sheet = f"Student,ID,SIS User ID,Section,Two averages (7)\nStudent A,1,{learner.student},X,\n"
+    filled = staff.post("/gradebook", files={"file": ("canvas.csv", sheet)})
+    assert f"open flag or request (1): {learner.student}" in words_of(filled)
+    room.hand_in(learner, content='{"cells": [')
+    assert points(staff, learner) == [None]
+    room.hand_in(learner)
+    assert points(staff, learner) == [6]
+
+
+def test_work_that_scores_more_after_staff_chose_an_attempt_holds_the_grade(room):
+    staff, learner = room.staff(), room.learner()
+    first = room.hand_in(learner, test_mean=("failed", "Too low."))
+    staff.do(f"/attempts/{first}/counts", reason="Asked for")
+    room.hand_in(learner, test_mean=("failed", "Too low."))
+    assert points(staff, learner) == [4]
+    room.hand_in(learner, code=f"{RIGHT}x = 1")
+    assert points(staff, learner) == [None]
+
+
+def test_a_marker_is_shown_the_text_that_may_be_an_empty_answer(room):
+    staff, learner = room.staff(), room.learner()
+    content = notebook(RIGHT, answer_cell("when", ""), "# With outliers")
+    receipt = room.hand_in(learner, content=content)
+    assert points(staff, learner) == [None]
+    assert "With outliers" in words_of(staff.get(f"/questions/when/{receipt}"))
+    assert "also wrote" in words_of(staff.get(f"/students/{learner.id}"))
 
 
 def test_marking_takes_as_many_queries_in_a_larger_class(room):
@@ -438,4 +464,6 @@ def test_a_marker_is_told_if_another_answer_came_meanwhile(room, newer):
         assert led_to(staff.post(f"/questions/when/{old}", **unchanged)) == "answers"
     saved = staff.post(f"/attempts/{old}/marks", item="total", points="5", reason="Oral")
     shown = words_of(staff.http.get(saved.headers["Location"]))
-    assert "a newer one has come" in shown and "5 / 8 set by a total" in shown
+    assert "a newer one has come" in shown and "held: a mark to confirm" in shown
+    staff.do("/flags", **form_of(staff.get("/todo"), "/flags"))
+    assert "5 / 8 set by a total" in words_of(staff.get(f"/students/{learner.id}"))

@@ -5,6 +5,7 @@ import re
 from grader.course.notebooks.ipynb import Cell, as_text, mapping_at
 
 _IMAGE = re.compile(r"data:image/[^()\s]*")
+_ADDRESS = re.compile(r"(?<=\S\])\([^()\s]*\)")
 
 
 def given_cell(text: str, **more: str) -> Cell:
@@ -13,6 +14,11 @@ def given_cell(text: str, **more: str) -> Cell:
 
 def given_text(cell: Cell) -> str:
     return as_text(mapping_at(cell.metadata, "foldlab").get("given"))
+
+
+def wording(line: str) -> str:
+    """Its words alone, so that a line is known again as a comment, a heading or a list's item."""
+    return " ".join(re.findall(r"[^\W_]+", _ADDRESS.sub("", _IMAGE.sub("", line)).casefold()))
 
 
 def added_text(cell: Cell) -> str:

@@ -48,7 +48,7 @@ def _attribute_programs(nodes: Sequence[Node], lab: str) -> Iterator[Attribution
     for node in nodes:
         if id(node) not in taken:
             owner = _owner(node, lab)
-            kind = _kind(node) if _names_nobody(owner, lab) else ""
+            kind = _kind(node) if names_nobody(owner, lab) else ""
             copies[node.path.removesuffix(node.name), owner, kind].append(node)
     owners: dict[str, Attribution] = {}
     for (_, owner, _), own in copies.items():
@@ -100,6 +100,11 @@ def copy_number(node: Node) -> int:
     return int(copy[1]) if copy else 0
 
 
+def typed_name(files: Sequence[File]) -> str:
+    """What was typed on the lab's page, in the first few of one student's files."""
+    return next(filter(None, (_work(file).typed_name for file in files[:5])), "")
+
+
 def _named(student: str) -> Person:
     return Person(student, logins=(student,))
 
@@ -115,19 +120,19 @@ def _kind(node: Node) -> str:
     return node.name.removeprefix(stem(node)).lower()
 
 
-def _names_nobody(owner: str, lab: str) -> bool:
+def names_nobody(owner: str, lab: str) -> bool:
     return owner == lab or bool(_NAMES_NOBODY.fullmatch(owner.casefold()))
 
 
 def _are_one_students(copies: Sequence[Node], owner: str, lab: str) -> bool:
     """Several students' files get numbered too, if they all have one name such as "lab"."""
-    names_nobody = _names_nobody(owner, lab)
+    is_nameless = names_nobody(owner, lab)
     if len(copies) == 1:
-        return not names_nobody
+        return not is_nameless
     if len({node.name for node in copies}) < len(copies):  # a zip can hold one path twice
         return False
     typed = {_work(node).typed_name.casefold() for node in copies}
-    return len(typed) == 1 and all(typed) if names_nobody else len(typed - {""}) < 2
+    return len(typed) == 1 and all(typed) if is_nameless else len(typed - {""}) < 2
 
 
 def _work(node: Node) -> Work:

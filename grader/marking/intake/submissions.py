@@ -32,6 +32,7 @@ class Submission:
     attempts: int = 1  # how many the student made, with any that the download leaves out
     other_attempts: tuple["Submission", ...] = ()  # the latest first
     doubts: tuple[str, ...] = ()  # for a human to settle
+    whose: tuple[str, ...] = ()  # doubts about whose files these are, which hold the grade
     unread_time: str = ""  # as it was written, if it could not be understood
     uploads: tuple[Attribution, ...] = ()  # if there are several
 

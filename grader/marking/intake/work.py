@@ -15,6 +15,7 @@ from grader.course.notebooks.ipynb import Cell, NotANotebook, as_text, mapping_a
 from grader.course.notebooks.program_cells import own_mark
 from grader.errors import UserError
 from grader.marking.intake.edits import Edit, checksum, read_edits
+from grader.marking.intake.loose_text import loose_text
 
 MAX_FILE_BYTES = 50_000_000
 MAX_CODE_CHARACTERS = 500_000
@@ -23,6 +24,8 @@ HAND_IN_FORMAT = 1
 PROGRAM_SUFFIX = re.compile(r"(\.(ipynb|xpynb|py))+(\.(txt|json))?$", re.IGNORECASE)
 
 NOT_UTF8 = "the file is not UTF-8 text: save it again as UTF-8"
+EMPTY = "the file is empty"
+NO_CODE = "the notebook has no code"
 PLAIN_CELL = "# %%"
 _OTHER_KINDS = {
     b"%pdf": "a PDF",
@@ -73,7 +76,7 @@ class Work:
     warnings: tuple[str, ...] = ()
     cells: tuple[CellLines, ...] = ()  # of a notebook
     edits: dict[str, Edit] = field(default_factory=dict)
-    has_loose_text: bool = False  # which may be an answer
+    loose_text: tuple[str, ...] = ()  # which may be an answer that is empty
     went_on: bool = False  # after those edits, outside the page
 
 
@@ -86,7 +89,7 @@ def read_work(name: str, content: bytes) -> Work:
     refuse_oversized(len(content))
     body = content.removeprefix(codecs.BOM_UTF8).lstrip()
     if not body:
-        raise Unreadable("the file is empty")
+        raise Unreadable(EMPTY)
     for signature, kind in _OTHER_KINDS.items():
         if body[:16].lower().startswith(signature):
             raise Unreadable(f"the file is {kind}, not a notebook or a Python program")
@@ -131,7 +134,7 @@ def _read_notebook(text: str) -> Work:
     code, cell_lines = _joined_code(cells)
     answers = _answers(cells)
     if not code and not answers:
-        raise Unreadable("the notebook has no code")
+        raise Unreadable(NO_CODE)
     ours = mapping_at(notebook.metadata, "foldlab")
     if isinstance(ours.get("format"), int) and ours["format"] > HAND_IN_FORMAT:
         raise Unreadable("the notebook was handed in from a newer foldlab: update this one")
@@ -146,7 +149,7 @@ def _read_notebook(text: str) -> Work:
         answers=answers,
         cells=cell_lines,
         edits=read_edits(ours.get("edits")) or {},
-        has_loose_text=_has_loose_text(cells),
+        loose_text=() if answers and all(answers.values()) else _loose_text(cells),
         went_on="checksum" in ours and _has_changed(cells, ours["checksum"]),
     )
 
@@ -206,9 +209,9 @@ def _is_ignored(cell: Cell) -> bool:
 def _answers(cells: list[Cell]) -> dict[str, str]:
     """A question's cell may have been copied or split, so its parts are joined."""
     parts: dict[str, list[str]] = {}
-    for question, text in _answers_for_other_tools(cells):
+    for _, question, text in _answers_for_other_tools(cells):
         parts.setdefault(question, []).append(_STUB.sub("", text).strip())
-    for question, text in _our_answers(cells):
+    for _, question, text in _our_answers(cells):
         parts.setdefault(question, []).append(text.strip())
     answers = {question: "\n\n".join(texts).strip() for question, texts in parts.items()}
     cut = f"\n[cut at the limit of {MAX_ANSWER_CHARACTERS:,} characters]"
@@ -218,7 +221,7 @@ def _answers(cells: list[Cell]) -> dict[str, str]:
     }
 
 
-def _our_answers(cells: list[Cell]) -> Iterator[tuple[str, str]]:
+def _our_answers(cells: list[Cell]) -> Iterator[tuple[Cell, str, str]]:
     """Text that is added to a question, or above or below its answer's cell, is a reply too."""
     asked = ""
     for cell in cells:
@@ -232,34 +235,25 @@ def _our_answers(cells: list[Cell]) -> Iterator[tuple[str, str]]:
         if mark:
             question, text = mark[1], text[mark.end() :]
         if (question or asked) and not cell.is_code:
-            yield question or asked, text
+            yield cell, question or asked, text
 
 
-def _has_loose_text(cells: list[Cell]) -> bool:
-    """An answer's cell was turned into code, or the metadata that tells replies apart is gone."""
-    marked = [at for at, cell in enumerate(cells) if _ANSWER_MARK.search(cell.text)]
-    is_bare = marked and not any(map(given_text, cells))
-    start = marked[0] - 1 if is_bare else len(cells)
-
-    def is_loose(at: int, cell: Cell) -> bool:
-        if cell.is_code:
-            return "answer" in mapping_at(cell.metadata, "foldlab") and bool(cell.text.strip())
-        rest = re.sub(r"\A#.*", "", cell.text).strip()
-        return at >= start and bool(rest) and not _ANSWER_MARK.match(rest)
-
-    return any(is_loose(at, cell) for at, cell in enumerate(cells))
+def _loose_text(cells: list[Cell]) -> tuple[str, ...]:
+    found = (*_answers_for_other_tools(cells), *_our_answers(cells))
+    texts = loose_text(cells, {cell.number for cell, _, _ in found})
+    return tuple(text for text in texts if text.strip())
 
 
-def _answers_for_other_tools(cells: list[Cell]) -> Iterator[tuple[str, str]]:
+def _answers_for_other_tools(cells: list[Cell]) -> Iterator[tuple[Cell, str, str]]:
     """Otter's answers have no names, so they go by their order, with the question's own text."""
     count, inside = 0, False
     for cell in cells:
         text, nbgrader, is_code = cell.text, cell.nbgrader, cell.is_code
         if nbgrader.get("solution") and (nbgrader.get("grade") or not is_code):
-            yield answer_id(as_text(nbgrader.get("grade_id"))), text
+            yield cell, answer_id(as_text(nbgrader.get("grade_id"))), text
         for piece in [text] if is_code else _OTTER_EDGE.split(text):
             if not is_code and _OTTER_EDGE.fullmatch(piece):
                 inside = "BEGIN" in piece
                 count += inside
             elif inside:
-                yield f"question-{count}", piece
+                yield cell, f"question-{count}", piece

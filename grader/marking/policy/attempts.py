@@ -8,7 +8,7 @@ from grader.marking.intake.submissions import Submission, with_timestamp
 from grader.marking.intake.work import Work
 from grader.marking.policy.deadlines import Terms
 from grader.marking.policy.displaced import parts_of
-from grader.marking.policy.pick_file import PickedFile, pick_file
+from grader.marking.policy.pick_file import PickedFile, may_be_work, pick_file
 from grader.marking.policy.scheme import Scheme
 
 T = TypeVar("T")
@@ -53,19 +53,26 @@ def pick_attempt(latest: Submission, scheme: Scheme) -> tuple[Submission, Picked
     picked = files[number]
     counting = with_timestamp(attempts[number], picked.path)
     notes, doubts = picked.notes, (*latest.doubts, *picked.doubts)
-    if number:
+    unread = list(picked.unread)
+    for later in files[:number]:
+        unread += later.unread
+        if not later.work and may_be_work(later.path, later.problem):
+            unread.append(f"A later attempt, {later.path}, could not be read: {later.problem}.")
+    if number and len(unread) == len(picked.unread):
         last = files[0]
         cause = (
             "holds no program for this lab" if last.work else f"could not be read: {last.problem}"
         )
         doubts = (*doubts, f"The latest attempt, {last.path}, {cause}. Graded {picked.path}.")
-    elif latest.attempts > 1:
+    elif latest.attempts > 1 and not number:
         notes = (f"Handed in {latest.attempts} times. The latest attempt counts.", *notes)
     others = attempts[:number] + attempts[number + 1 :]
-    counting = replace(counting, person=latest.person, other_attempts=others)
+    counting = replace(counting, person=latest.person, whose=latest.whose, other_attempts=others)
     own = parts_of(picked.work, scheme) if others else {}
     rest = [(each.path, parts_of(each.work, scheme)) for each in files if each is not picked]
     same = [path for path, parts in rest[number:] if own and parts == own]
     picked = replace(picked, earlier_copy=same[-1] if same else "")
     rest += [other for each in files for other in each.others]
+    documents = tuple(path for each in files for path in each.documents)
+    picked = replace(picked, unread=tuple(unread), documents=documents)
     return counting, replace(picked, notes=notes, doubts=doubts, others=tuple(rest))

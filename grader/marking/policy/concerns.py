@@ -17,6 +17,10 @@ HEADINGS: dict[ConcernKind, str] = {
     "other_lab": "Perhaps another lab's file, which holds the grade",
     "other_attempt": "Work in a file that does not count, which holds the grade",
     "undated": "An unknown time of hand-in, which holds the grade",
+    "whose": "Doubt about whose file it is, which holds the grade",
+    "incomplete": "Points lost for code that the file lacks, which holds the grade",
+    "earlier_mark": "Marks from before a change, which hold the grade",
+    "late_repeat": "A late copy of earlier work, which holds the grade",
     "regrade": "Regrade requests",
     "unmarked": "Written answers to mark",
     "unreadable": "Unreadable",
@@ -35,6 +39,10 @@ HOLDING: dict[ConcernKind, str] = {  # each holds the grade until it is marked o
     "other_lab": "perhaps another lab's file",
     "other_attempt": "work is in another file",
     "undated": "the time is unknown",
+    "whose": "whose file is it",
+    "incomplete": "the file lacks some code",
+    "earlier_mark": "a mark to confirm",
+    "late_repeat": "a late copy of earlier work",
 }
 
 

@@ -35,14 +35,27 @@ class Graded(Result):
 
 
 def with_grade(
-    scheme: Scheme, result: Result, recorded: Sequence[RecordedMark], terms: Terms
+    scheme: Scheme,
+    result: Result,
+    recorded: Sequence[RecordedMark],
+    terms: Terms,
+    *,
+    has_preview: bool = False,
 ) -> Graded:
-    """A TOTAL mark is final: it needs no readable file and no other mark, and bears no penalty."""
+    """A TOTAL mark is final: it needs no readable file and no other mark, and bears no penalty.
+
+    `has_preview` says that staff are asked what a changed maximum does to their marks.
+    """
     applied = applying_marks(scheme, result, recorded)
     marks = applied.marks
     unmarked, undecided = _unmarked(result, marks), _undecided(result, marks)
     days, lateness = _days_late(result, marks, terms)
-    found = result["attention"] + [Attention(kind="marks", text=text) for text in applied.doubts]
+    found = list(result["attention"])
+    for item, text in applied.rescaled.items():
+        holds = not has_preview and (item == TOTAL or TOTAL not in marks)
+        found.append({"kind": "earlier_mark" if holds else "marks", "text": text})
+    for item, place in applied.carried.items():
+        found.append(_carried_over(place, _may_cost_points(scheme, result, marks, item, terms)))
     if TOTAL not in marks:
         found += [Attention(kind="stranded", text=text) for text in applied.stranded]
     flags: list[Concern] = []
@@ -50,14 +63,16 @@ def with_grade(
     for flag in (flag_concern(result, each) for each in (*found, *lateness)):
         (dismissed if is_dismissed(flag, recorded) else flags).append(flag)
     if applied.is_final:  # a total for this file settles every question about the work in it
-        flags = [flag for flag in flags if flag["kind"] in ("marks", "match", "regrade")]
+        about_others = ("marks", "earlier_mark", "match", "regrade")
+        flags = [flag for flag in flags if flag["kind"] in about_others]
     todo = [*undecided.values(), *unmarked.values(), *flags]
     is_held = any(each["kind"] in HOLDING for each in todo)
 
     score = checks_score(marked_checks(result, marks))
     points, penalty = None, 0.0
     if TOTAL in marks:
-        points = marks[TOTAL]["points"]
+        is_in_doubt = any(each["kind"] == "earlier_mark" for each in todo)
+        points = None if is_in_doubt else marks[TOTAL]["points"]
     elif result["status"] == "graded" and not is_held:
         answers = (marks.get(answer_item(written["id"])) for written in result["written"])
         earned = (score or 0) + sum(mark["points"] for mark in answers if mark)
@@ -141,6 +156,45 @@ def unknown_lateness(
         return []
     text = f"The time '{submission.unread_time}' could not be read. Set '{DAYS_LATE}'."
     return [{"kind": "undated" if terms.late_percent else "late", "text": text}]
+
+
+def _carried_over(place: str, may_cost_points: bool) -> Attention:
+    if not may_cost_points:
+        return {
+            "kind": "marks",
+            "text": f"{place} still applies, but it was made for another file.",
+        }
+    text = (
+        f"{place} was made for another file, or for none, and this work may earn more without it. "
+        "Remove it, or dismiss this to keep it."
+    )
+    return {"kind": "earlier_mark", "text": text}
+
+
+def _may_cost_points(
+    scheme: Scheme, result: Result, marks: Mapping[str, Mark], item: str, terms: Terms
+) -> bool:
+    """Whether the work could earn more without this override."""
+    if result["status"] not in ("graded", "grader_error") or (item != TOTAL and TOTAL in marks):
+        return False
+    if result["status"] == "grader_error":
+        return item == TOTAL and marks[TOTAL]["points"] < scheme.max_points
+    rest = {own: mark for own, mark in marks.items() if own != item}
+    now = marks[TOTAL]["points"] if item == TOTAL else _most(scheme, result, marks, terms)
+    return round(_most(scheme, result, rest, terms) - now, 6) > 0
+
+
+def _most(scheme: Scheme, result: Result, marks: Mapping[str, Mark], terms: Terms) -> float:
+    """The grade with no total, if all that waits for a mark got full points."""
+    unmarked, undecided = _unmarked(result, marks), _undecided(result, marks)
+    earned = sum(
+        check["max_points"] if check["id"] in undecided else check["points"]
+        for check in marked_checks(result, marks)
+    )
+    for written in result["written"]:
+        mark = marks.get(answer_item(written["id"]))
+        earned += mark["points"] if mark else written["max_points"] * (written["id"] in unmarked)
+    return max(0, earned - terms.penalty(_days_late(result, marks, terms)[0], scheme.max_points))
 
 
 def _unmarked(result: Result, marks: Mapping[str, Mark]) -> dict[str, Concern]:

@@ -42,14 +42,14 @@ def helper_named(file: File, scheme: Scheme) -> str | None:
 def with_helpers_beside(
     work: Work, path: str, files: Sequence[tuple[str, File]], scheme: Scheme
 ) -> tuple[Work, list[str], list[str]]:
-    """The whole program, the paths that were used, and doubts. `files` are latest first.
+    """The whole program, the paths that were used, and guesses. `files` are latest first.
 
     Raises Unreadable: grading the starter in place of a damaged file would give a wrong grade.
     """
     code, own = split_files(work.code)
     given, solved = split_files(scheme.starter)[1], split_files(scheme.solution)[1]
     folder = PurePosixPath(path).parent
-    used, doubts = [], []
+    used, guesses, warnings = [], [], list(work.warnings)
     for name, starter in given.items():
         named = [file for helper, file in files if helper == name]
         beside = [file for file in named if PurePosixPath(file.path).parent == folder] or named
@@ -60,10 +60,10 @@ def with_helpers_beside(
             (source, own[name]), *others = edited or copies
             used.append(source)
             if rivals := [other for other, text in others if text.split() != own[name].split()]:
-                doubts.append(f"{name} is there twice. Used {source}, not {rivals[0]}.")
+                guesses.append(f"{name} is there twice. Used {source}, not {rivals[0]}.")
         elif solved[name].split() != starter.split():
-            doubts.append(f"{name} was not handed in, so the starter's was used.")
-    return replace(work, code=join_files(code, own)), used, doubts
+            warnings.append(f"{name} was not handed in, so the starter's was used.")
+    return replace(work, code=join_files(code, own), warnings=tuple(warnings)), used, guesses
 
 
 def _text_of(file: File) -> str:

@@ -51,7 +51,8 @@ class RecordedMark:
 class AppliedMarks:
     marks: dict[str, Mark] = field(default_factory=dict)
     is_final: bool = False  # staff set the total, having seen this very file
-    doubts: list[str] = field(default_factory=list)  # about marks that apply
+    carried: dict[str, str] = field(default_factory=dict)  # overrides from other work: places
+    rescaled: dict[str, str] = field(default_factory=dict)  # by item, about a changed maximum
     outdated: list[str] = field(default_factory=list)  # about marks for earlier work
     stranded: list[str] = field(default_factory=list)  # about overrides of checks that are gone
 
@@ -157,15 +158,15 @@ def applying_marks(
         if each.ticks:
             applied.marks[item] = by_rubric(scheme, item, each.mark, each.ticks)
             if doubt := _outgrown_rubric(rubric_for(scheme, item), each, limits[item]):
-                applied.doubts.append(doubt)
+                applied.rescaled[item] = doubt
             continue
         applied.marks[item] = {**each.mark, "points": min(each.mark["points"], limits[item])}
         if not is_for(result, item, each.fingerprint):
-            applied.doubts.append(f"{each.place} still applies, but it was made for another file.")
+            applied.carried[item] = each.place
         elif item == TOTAL:
             applied.is_final = True
         if doubt := _changed_maximum(each, limits[item]):
-            applied.doubts.append(doubt)
+            applied.rescaled[item] = doubt
     return applied
 
 

@@ -30,6 +30,9 @@ class Matches:
     owners: dict[int, int] = field(default_factory=dict)  # row -> person; a group has several
     problems: dict[int, str] = field(default_factory=dict)  # person -> why they have no row
     doubts: dict[int, str] = field(default_factory=dict)  # person -> why to check their row
+    unknown: set[int] = field(default_factory=set)  # people of whom no row says anything
+    rivals: set[int] = field(default_factory=set)  # people whose row fits someone else too
+    contested: set[int] = field(default_factory=set)  # those rows
 
 
 def match_people(people: Sequence[Person], rows: Sequence[Person]) -> Matches:
@@ -45,6 +48,7 @@ def match_people(people: Sequence[Person], rows: Sequence[Person]) -> Matches:
     for evidence in _EVIDENCE:
         waiting = matcher.match_by(evidence, waiting)
     for number, person in waiting:
+        matcher.matches.unknown.add(number)
         matcher.matches.problems[number] = f"No row has the id or the name of {described(person)}."
     return matcher.matches
 
@@ -187,6 +191,8 @@ class _Matcher:
         row, (number, person) = self._rows[at], claimants[0]
         if len(claimants) > 1 or at in self.matches.owners or at in self._contested:
             self._contested.add(at)
+            self.matches.contested.add(at)
+            self.matches.rivals.update(number for number, _ in claimants)
             if evidence.is_id and self.matches.owners.get(at) in self._groups:
                 del self.matches.owners[at]  # a member who also handed in alone gets neither grade
             for number, _ in claimants:

@@ -1,12 +1,23 @@
 """Which of a student's files is their answer to the lab."""
 
+import html
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from grader.core.protocol.program import split_files
 from grader.files import sha256
 from grader.marking.intake.submissions import NBGRADER_TIME, Submission
 from grader.marking.intake.tree import File
-from grader.marking.intake.work import NOT_UTF8, Unreadable, Work, is_program_name, read_work
+from grader.marking.intake.work import (
+    EMPTY,
+    NO_CODE,
+    NOT_UTF8,
+    Unreadable,
+    Work,
+    is_program_name,
+    read_work,
+)
 from grader.marking.policy.displaced import Parts, answers_differ, is_later, parts_of
 from grader.marking.policy.helper_files import helper_named, with_helpers_beside, with_own_helpers
 from grader.marking.policy.lab_fit import (
@@ -15,12 +26,16 @@ from grader.marking.policy.lab_fit import (
     is_same_program,
     is_worked_on,
     names_another_lab,
+    statements,
 )
 from grader.marking.policy.scheme import Scheme
 
 MAX_FILES_TRIED = 20
-_DOCUMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf", ".txt", ".md")
+_ONLINE_TEXT = "onlinetext.html"  # what a student typed into Moodle
+_DOCUMENTS = (".pdf", ".docx", ".doc", ".odt", ".pages", ".rtf", ".tex", ".txt", ".md")
+_ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".tar.gz", ".tgz")
 _ANOTHER_LABS = "the file is for another lab"
+_NO_WORK = (_ANOTHER_LABS, EMPTY, NO_CODE, "the file is a PDF", "the file is an image")
 
 
 @dataclass(frozen=True)
@@ -33,13 +48,25 @@ class PickedFile:
     problem: str = ""  # why there is no work
     notes: tuple[str, ...] = ()  # worth knowing
     doubts: tuple[str, ...] = ()  # for staff to look at
-    guess: str = ""  # why it may not be the file that the student meant
+    guesses: tuple[str, ...] = ()  # why it may not be the file that the student meant
+    unread: tuple[str, ...] = ()  # about other files that could not be read, and may be work
+    documents: tuple[str, ...] = ()  # the paths of those that may hold written answers
     others: tuple[tuple[str, Parts], ...] = ()  # the student's files that do not count, by path
     earlier_copy: str = ""  # the path of an earlier attempt with the same work
 
     def holds_work(self, scheme: Scheme) -> bool:
         """A file in another encoding may, so no zero is given in its place."""
         return is_attempt(self.work, scheme) if self.work else self.problem.endswith(NOT_UTF8)
+
+
+def may_be_work(name: str, problem: str) -> bool:
+    """Whether a file that could not be read may hold a program for the lab."""
+    is_named_so = is_program_name(name) or name.lower().endswith(_ARCHIVES)
+    return (is_named_so or problem.startswith("the notebook")) and not problem.startswith(_NO_WORK)
+
+
+def is_document(name: str) -> bool:
+    return name.lower().endswith((*_DOCUMENTS, _ONLINE_TEXT)) and not is_program_name(name)
 
 
 def read_file(name: str, content: bytes, scheme: Scheme) -> PickedFile:
@@ -81,11 +108,11 @@ def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
 
     notes = []
     used: list[str] = []
-    doubts: list[str] = []
+    guesses: list[str] = []
     whole = best
     if best.work and scheme.helpers:
         try:
-            work, used, doubts = with_helpers_beside(best.work, best.path, helpers, scheme)
+            work, used, guesses = with_helpers_beside(best.work, best.path, helpers, scheme)
         except Unreadable as error:
             return replace(best, work=None, problem=str(error))
         whole = replace(best, work=work, problem="")
@@ -94,22 +121,47 @@ def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
         best = whole = lost[0]
     if unused := [file.path for file in files if file.path not in (best.path, *used)]:
         notes.append(f"Other files, not graded: {_some(unused)}.")
-    documents = [path for path in unused if path.lower().endswith(_DOCUMENTS)]
-    if documents and best.work and "" in best.work.answers.values():
-        doubts.append(f"An answer is empty in {best.path}. It may be in {_some(documents)}.")
     alike = (each for fit, each in fits if best_fit and fit[:3] == best_fit[:3])
-    guess = _guess(submission, best, [each for each in alike if each is not best], parts)
-    if best.work:
-        doubts += [
-            f"{picked.path} could not be read: {picked.problem}. Graded {best.path}."
-            for picked in tried
-            if picked.problem and (is_program_name(picked.path) or picked.path.endswith(".zip"))
-            if not picked.problem.startswith(_ANOTHER_LABS)
-        ]
+    guesses.append(_guess(submission, best, [each for each in alike if each is not best], parts))
     if len(programs) > MAX_FILES_TRIED:
-        doubts.append(f"Only the latest {MAX_FILES_TRIED} of {len(programs)} programs were tried.")
-    rest = [(each.path, parts[id(each)]) for each in tried if each is not best]
-    return replace(whole, notes=tuple(notes), doubts=tuple(doubts), guess=guess, others=tuple(rest))
+        guesses.append(f"Only the latest {MAX_FILES_TRIED} of {len(programs)} programs were tried.")
+    doubts, lost_work = [], []
+    if best.work:
+        typed = (file for file in others if file.name.endswith(_ONLINE_TEXT))
+        guesses += [_typed_program(file, best.work, scheme) for file in typed]
+        packed = [file for file in others if file.name.lower().endswith(_ARCHIVES)]
+        for picked in (*unread, *(_read(file, scheme) for file in packed[:MAX_FILES_TRIED])):
+            text = f"{picked.path} could not be read: {picked.problem}."
+            is_old = submission.replaces(best.path, picked.path)
+            if picked.problem and may_be_work(picked.path, picked.problem) and not is_old:
+                lost_work.append(text)
+            elif picked.problem and not picked.problem.startswith(_ANOTHER_LABS):
+                doubts.append(f"{text} Graded {best.path}.")
+    return replace(
+        whole,
+        notes=tuple(notes),
+        doubts=tuple(doubts),
+        guesses=tuple(filter(None, guesses)),
+        unread=tuple(lost_work),
+        documents=tuple(f.path for f in files if is_document(f.name) and not _is_used(f, whole)),
+        others=tuple((each.path, parts[id(each)]) for each in tried if each is not best),
+    )
+
+
+def _is_used(file: File, picked: PickedFile) -> bool:
+    return bool(picked.work) and file.path == picked.path
+
+
+def _typed_program(file: File, graded: Work, scheme: Scheme) -> str:
+    """Says so if Moodle's text box holds code for this lab that the graded file lacks."""
+    text = ""
+    with suppress(Unreadable):
+        text = re.sub(r"<(br|/?p|/?pre|/?div)\b[^<>]*>", "\n", file.read().decode(errors="replace"))
+    typed = Work(html.unescape(re.sub(r"<[^<>]*>", "", text)).replace("\xa0", " "))
+    added = set(statements(typed.code)) - set(statements(graded.code))
+    if is_attempt(typed, scheme) and any(re.search(r"=|\w\(|^return ", line) for line in added):
+        return f"{file.path} holds other code for this lab, which was not graded."
+    return ""
 
 
 def _guess(

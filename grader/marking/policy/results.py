@@ -17,8 +17,8 @@ from grader.files import sha256
 from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import Submission
 from grader.marking.intake.work import Work
+from grader.marking.policy.answers import WrittenAnswer, written_answers
 from grader.marking.policy.displaced import Parts, displaced, parts_of
-from grader.marking.policy.items import question_ids
 from grader.marking.policy.lab_fit import defined_names, may_be_another_labs, names_another_lab
 from grader.marking.policy.pick_file import PickedFile
 from grader.marking.policy.scheme import Scheme
@@ -31,6 +31,10 @@ AttentionKind = Literal[  # `concerns.HEADINGS` has a heading for each
     "other_lab",
     "other_attempt",
     "undated",
+    "whose",
+    "incomplete",
+    "earlier_mark",
+    "late_repeat",
     "unreadable",
     "timed_out",
     "method",
@@ -55,12 +59,6 @@ class QuizResult(TypedDict):
     right: int
     questions: int
     passed: bool
-
-
-class WrittenAnswer(TypedDict):
-    id: str
-    answer: str | None  # None if the file has no cell for it
-    max_points: float
 
 
 class Hashes(TypedDict):
@@ -111,17 +109,16 @@ def make_result(
         "detail": report["detail"] if report else picked.problem,
         "error": report["error"] if report else None,
         "quiz": _quiz(scheme, work) if work else None,
-        "written": [
-            {"id": asked.id, "answer": _answer(scheme, work, asked.id), "max_points": asked.points}
-            for asked in scheme.written
-            if work
-        ],
+        "written": written_answers(scheme, work, picked.documents) if work else [],
         "file": picked.path,
         "submitted_at": time.isoformat() if time else None,
         "marked_late": submission.late,
         "attempts": submission.attempts,
         "notes": [*picked.notes, *_version_notes(scheme, work)],
-        "attention": _attention(scheme, picked, report),
+        "attention": [
+            *_attention(scheme, picked, report),
+            *(Attention(kind="whose", text=text) for text in submission.whose),
+        ],
         "hashes": {
             "submission": picked.sha256,
             "program": sha256(work.code.encode()) if work else None,
@@ -148,16 +145,6 @@ def missing_result(scheme: Scheme, person: Person) -> Result:
 
 def findings_of(result: Result) -> list[AuditFinding]:
     return result["audit"]["findings"] if "audit" in result else []
-
-
-def _answer(scheme: Scheme, work: Work, question_id: str) -> str | None:
-    """None if it is not found. An empty one may be elsewhere, or under an id that is gone."""
-    found = [work.answers[own] for own in question_ids(scheme, question_id) if own in work.answers]
-    asked = {own for question in scheme.written for own in question_ids(scheme, question.id)}
-    has_stray = work.has_loose_text or any(
-        text for own, text in work.answers.items() if own not in asked
-    )
-    return next(filter(None, found), "" if found and not has_stray else None)
 
 
 def _version_notes(scheme: Scheme, work: Work | None) -> list[str]:
@@ -214,11 +201,11 @@ def _attention(scheme: Scheme, picked: PickedFile, report: Report | None) -> lis
             found.append(("version", f"The file says that it is for another lab, {work.lab}."))
         elif _version_notes(scheme, work) and (lacking := _lacking_names(scheme, work, report)):
             text = f"Written for another version, and lacks today's {', '.join(lacking[:10])}."
-            found.append(("version", text))
-        found += [("files", warning) for warning in work.warnings]
+            found.append(("incomplete", text))
+        has_lost = report and report["score"] not in (None, scheme.max_score)
+        found += [("incomplete" if has_lost else "files", warning) for warning in work.warnings]
     found += [("files", doubt) for doubt in picked.doubts]
-    if picked.guess:
-        found.append(("other_attempt", picked.guess))
+    found += [("other_attempt", text) for text in (*picked.guesses, *picked.unread)]
     flags: list[Attention] = [{"kind": kind, "text": text} for kind, text in found]
     if work and picked.others:
         flags += displaced_flags(parts_of(work, scheme), picked.others)

@@ -16,6 +16,7 @@ from grader.core.protocol.environment import Environment
 from grader.core.protocol.program import program_of, split_files
 from grader.course.locales import Locale, feedback_locales
 from grader.course.model import Lab, Leaderboard, Quiz, Rubric, WrittenQuestion
+from grader.course.notebooks.given_text import wording
 from grader.errors import SandboxError
 from grader.files import sha256, write_whole
 from grader.marking.running.jobs import Job, Sandboxes
@@ -55,6 +56,7 @@ class Scheme:
     history: Mapping[str, ItemRecord] = field(default_factory=dict)  # see `items.with_history`
     former_names: tuple[str, ...] = ()  # of the lab's folder
     rubrics: Mapping[str, Rubric] = field(default_factory=dict)  # by the question's id
+    given_lines: frozenset[str] = frozenset()  # the `wording` of the lesson's, in any language
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -93,6 +95,14 @@ class Scheme:
         return sha256(json.dumps([code, *settings]).encode())
 
 
+def _given_lines(lab: Lab) -> frozenset[str]:
+    texts = []
+    for lesson in lab.lessons.values():
+        texts += [lesson.title, lesson.markdown]
+        texts += [text for each in lesson.written for text in (each.text, each.markdown)]
+    return frozenset(map(wording, "\n".join(texts).split("\n")))
+
+
 def scheme_of(lab: Lab) -> Scheme:
     """Enough to read sheets and show results. To grade, pass it through `with_draw`."""
     request = lab.check_request("", private=True)
@@ -114,6 +124,7 @@ def scheme_of(lab: Lab) -> Scheme:
         leaderboard=lab.leaderboard,
         is_paced=lab.is_paced,
         problem=lab.checks_error and f"The checks are broken: {lab.checks_error}",
+        given_lines=_given_lines(lab),
         rubrics=lab.rubrics,
     )
 

@@ -12,6 +12,7 @@ from grader.errors import UserError
 from grader.marking.intake.loose_names import student_in, without_lab
 from grader.marking.intake.person import Person
 from grader.marking.lms.groups import Member
+from grader.marking.policy.answers import WrittenAnswer
 from grader.marking.policy.concerns import HEADINGS
 from grader.marking.policy.grades import Graded
 from grader.marking.policy.items import (
@@ -43,6 +44,12 @@ RUBRIC = "rubric"  # a column that only a lab with a rubric gets
 _REQUIRED = {"student", "item", "points"}
 # A stamp is this and the start of a fingerprint. The letter keeps Excel from reading a number.
 _STAMP = "v1-"
+
+
+def _shown(written: WrittenAnswer, file: str) -> str:
+    if written["answer"] is not None:
+        return written["answer"]
+    return f"[not found: see {file}]\n{written.get('elsewhere', '')}".strip()
 
 
 class MarksSheet:
@@ -91,7 +98,7 @@ class MarksSheet:
         """Make a row ready for each manual item, each flag and the total, if there is none."""
         rows = self._rows.get(result["student"], [])
         wanted = [
-            (answer_item(written["id"]), written["answer"], written["max_points"])
+            (answer_item(written["id"]), _shown(written, result["file"]), written["max_points"])
             for written in result["written"]
             if written["max_points"]
         ]
@@ -109,9 +116,8 @@ class MarksSheet:
             student = f"#{student}"
         for item, text, limit in wanted:
             if not any(own == item and is_for(result, item, seen) for own, seen in rows):
-                shown = f"[not found: see {result['file']}]" if text is None else text
                 stamp = _STAMP + fingerprint(result, item)[:8]
-                row = {"student": student, "name": result["name"], "item": item, "answer": shown}
+                row = {"student": student, "name": result["name"], "item": item, "answer": text}
                 self._new.append({**row, "out of": limit, "stamp": stamp})
         for flag in result["todo"]:
             item, seen = flag["item"], flag["fingerprint"][:8]

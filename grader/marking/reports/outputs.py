@@ -21,10 +21,11 @@ from grader.marking.policy.grades import (
     unknown_order,
     with_grade,
 )
+from grader.marking.policy.items import DAYS_LATE
 from grader.marking.policy.leaderboard import Entry, ranking
 from grader.marking.policy.marks import given_with_no_file
 from grader.marking.policy.people import KnownIds, known_as, match_people
-from grader.marking.policy.results import make_result, missing_result
+from grader.marking.policy.results import AttentionKind, make_result, missing_result
 from grader.marking.reports.class_report import ClassReport
 from grader.marking.reports.feedback import feedback_page
 from grader.marking.reports.file_names import page_names
@@ -53,12 +54,16 @@ class StaffInputs:
     gradebook: Gradebook | None
     terms: Terms
 
+    @property
+    def sheets(self) -> list[Sequence[Person]]:
+        """The roster's rows, and the gradebook's."""
+        book = self.gradebook
+        return [self.roster, [person for _, person in book.export.people] if book else []]
+
 
 def absentees(people: Sequence[Person], given: StaffInputs) -> list[Person]:
     """Who on the roster, or else in the gradebook, has no submission. Staff may give a total."""
-    listed = given.roster
-    if not listed and given.gradebook:
-        listed = [person for _, person in given.gradebook.export.people]
+    listed = next(filter(None, given.sheets), ())
     matched, present = match_people(people, listed).owners, {person.student for person in people}
     unmatched = (row for number, row in enumerate(listed) if number not in matched)
     return [row for row in unmatched if row.student not in present]
@@ -128,13 +133,15 @@ def write_outputs(
             found = make_result(scheme, submission, picked, checked)
             found["name"] = (row and row.name) or found["name"]
             if given.roster and (why := matched.problems.get(number) or matched.doubts.get(number)):
-                found["attention"].append({"kind": "match", "text": f"Roster: {why}"})
+                kind: AttentionKind = "whose" if number in matched.rivals else "match"
+                found["attention"].append({"kind": kind, "text": f"Roster: {why}"})
             if terms != given.terms:
                 found["notes"].append(f"Moodle gives them until {terms.due_at:%Y-%m-%d %H:%M}.")
             is_late = submission.late or (submission.time and terms.days_late(submission.time))
-            if picked.earlier_copy and is_late and terms.late_percent:
+            is_set = any(each.item == DAYS_LATE for each in marks)
+            if picked.earlier_copy and is_late and terms.late_percent and not is_set:
                 text = f"Late, but the same work came earlier, as {picked.earlier_copy}."
-                found["attention"].append({"kind": "files", "text": text})
+                found["attention"].append({"kind": "late_repeat", "text": text})
             if entry.draft:
                 found["attention"].append({"kind": "files", "text": f"Moodle says: {entry.draft}."})
             in_doubt = may_be_late(submission, terms)
@@ -156,13 +163,14 @@ def write_outputs(
                 elif given.gradebook:
                     report.flag(who.student, "match", f"Left out of {UPLOAD}. No row is theirs.")
             advance(1)
+        contested = {given.roster[place] for place in matched.contested}
         for person in absent:
             nothing = missing_result(scheme, person)
             result = with_grade(scheme, nothing, sheet.marks_of(person.student), given.terms)
             if result["grade"]["points"] is not None:
                 publish(result, person.student if given.roster else None)
                 enter(result, person)
-            elif given.roster:
+            elif given.roster and person not in contested:
                 report.missing.append(person)
         table.write(csv_text(ungraded_row(scheme, each, "missing") for each in report.missing))
         report.ranking = ranking(scheme, entries)

@@ -88,7 +88,7 @@ def answer(session: Reading, visit: Visit, asked: Question, receipt: str) -> Res
     account, attempt = attempt_with(session, scheme.lab, receipt)
     standing = standing_at(session, scheme, account, attempt)
     graded = standing.judge(standing.stored.result) if standing.stored else None
-    texts = {each["id"]: each["answer"] for each in graded["written"]} if graded else {}
+    texts = {each["id"]: each for each in graded["written"]} if graded else {}
     if not graded or asked.id not in texts:
         raise not_found("answer")
     row = session.get(Markable, (scheme.lab, account.id, item))
@@ -98,7 +98,8 @@ def answer(session: Reading, visit: Visit, asked: Question, receipt: str) -> Res
         question=asked,
         account=account,
         receipt=receipt,
-        answer=texts[asked.id],
+        answer=texts[asked.id]["answer"],
+        elsewhere=texts[asked.id].get("elsewhere"),
         mark=graded["grade"]["marks"].get(item),
         holder=holder(row) if row and row.is_open else "",
         is_outdated=_is_outdated(session, scheme, item, account, attempt),

@@ -95,11 +95,15 @@ def gradebook(form: Posted, visit: Visit) -> Response:
     except UserError as error:
         raise UserError(str(error).replace("with --column", "in the Column box")) from None
     with visit.service.database.reading() as session:
-        grades = [(each.person, gradebook_entry(each)) for each in whole_class(session, scheme)]
+        grades, flagged = [], []
+        for each in whole_class(session, scheme):
+            grades.append((each.person, gradebook_entry(each)))
+            if each.points is not None and any(flag["kind"] != "match" for flag in each.todo):
+                flagged.append(each.account.login)
     filled = fill_gradebook(book, grades, scheme.max_points)
     doubts = {who: f"Check their row in the gradebook. {why}" for who, why in filled.doubts.items()}
     doubts |= {who: f"Left out of the gradebook. {why}" for who, why in filled.left_out.items()}
     with visit.deciding() as decisions:
         decisions.doubt_gradebook_rows(doubts)
     content = base64.b64encode(filled.content).decode()
-    return visit.page("lab/gradebook.html", filled=filled, content=content)
+    return visit.page("lab/gradebook.html", filled=filled, content=content, flagged=flagged)

@@ -21,6 +21,8 @@ export interface Edit {
   without?: string;
   /** For a choice between rivals: the id of the one whose text it kept. */
   kept?: string;
+  /** For text that was changed in Jupyter: when its file was saved. */
+  saved?: number;
   /** Not stored for the edit that is shown, whose value is in the work's own field. */
   value?: unknown;
 }
@@ -28,13 +30,14 @@ export interface Edit {
 export const idOf = ({ run, count }: Edit) => `${run}:${count}`;
 
 export function readEdit(stored: unknown): Edit[] {
-  const { run, count, after, at, hash, undid, without, kept, value } = asObject(stored);
+  const { run, count, after, at, hash, undid, without, kept, saved, value } = asObject(stored);
   if (!isText(run) || !isNumber(count) || !isTime(at) || !isText(hash)) return [];
   const edit: Edit = { run, count, after: recordOf(after, isNumber), at, hash };
   const links = {
     ...isText(undid) && { undid },
     ...isText(without) && { without },
     ...isText(kept) && { kept },
+    ...isTime(saved) && { saved },
   };
   return [{ ...edit, ...links, ...value !== undefined && { value } }];
 }
@@ -88,12 +91,17 @@ export function newest(edits: Edit[]): Edit[] {
   for (const edit of edits) {
     const known = byId.get(idOf(edit)) ?? edit;
     const after = { ...edit.after, ...known.after };
-    byId.set(idOf(edit), { ...known, after, at: Math.min(known.at, edit.at) });
+    const saved = Math.max(known.saved ?? 0, edit.saved ?? 0);
+    const at = Math.min(known.at, edit.at);
+    byId.set(idOf(edit), { ...known, after, at, ...saved && { saved } });
   }
   const all = [...byId.values()];
   const left = all.filter((edit) =>
     !all.some((other) => follows(other, edit) && !follows(edit, other))
   );
   const rank = (edit: Edit) => Number(isOvertaken(edit, left));
-  return left.toSorted((a, b) => rank(a) - rank(b) || b.at - a.at || (idOf(a) < idOf(b) ? -1 : 1));
+  return left.toSorted((a, b) =>
+    rank(a) - rank(b) || b.at - a.at || (b.saved ?? 0) - (a.saved ?? 0) ||
+    (idOf(a) < idOf(b) ? -1 : 1)
+  );
 }

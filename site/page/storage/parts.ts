@@ -48,11 +48,12 @@ const outsideRun = (hash: string, base?: Edit) => `h${hashOf([hash, base && idOf
 /**
  * Whether both came in notebooks that went on from one download, `base`, and `earlier` has not been
  * touched since. Jupyter records no edits, so the later upload is taken for the later save, unless
- * it only lacks some of the text.
+ * its file is the older one, or it only lacks some of the text.
  */
 export function isLaterSave(later: Edit, earlier: Edit, base?: Edit): boolean {
   const isUploaded = ({ at, run, hash }: Edit) => !at && run === outsideRun(hash, base);
   return isUploaded(later) && isUploaded(earlier) && !follows(earlier, later) &&
+    (later.saved ?? Infinity) >= (earlier.saved ?? 0) &&
     !asText(earlier.value).includes(asText(later.value));
 }
 

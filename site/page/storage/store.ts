@@ -124,16 +124,17 @@ export class WorkStore extends EventTarget {
 
   /**
    * Take in what is newer in a file. Each text that gives way, on either side, becomes a version.
-   * `chosen` are values that the learner asked for, whatever their age. Returns how to undo it all,
-   * or nothing if nothing changed.
+   * `chosen` are values that the learner asked for, whatever their age. `saved` is a notebook's
+   * time. Returns how to undo it all, or nothing if nothing changed.
    */
-  importWork(file: Work, versions: Version[] = [], chosen: Record<string, string> = {}) {
+  importWork(file: Work, versions: Version[] = [], chosen: Record<string, string> = {}, saved = 0) {
     const before = partsOf(this.work), unchanged = fingerprint(this.work);
     const theirs = mapEdits(file, (edits, part) => {
-      const [mine] = before.get(part) ?? [], edit = edits[0]!;
+      const [mine] = before.get(part) ?? [];
+      const edit = { ...edits[0]!, ...saved && !edits[0]!.at && { saved } };
       if (mine?.undid === idOf(edit)) return [this.#edit(part, edit.value, [mine])];
       const goesOn = mine && isLaterSave(edit, mine, file.edits[part]?.[0]);
-      return goesOn ? edits.with(0, { ...edit, after: ancestry([mine]) }) : edits;
+      return edits.with(0, goesOn ? { ...edit, after: ancestry([mine]) } : edit);
     });
     this.#unsavedVersions.push(...versions);
     const merged = partsOf(mergeWork(this.work, theirs));

@@ -1,10 +1,12 @@
 // The File menu's downloads, upload and reset, and downloading the hand-in.
 import { unansweredReminder } from "../../lesson/questions.ts";
 import { conflictsOf } from "../../storage/merge.ts";
+import { isProgram } from "../../storage/parts.ts";
 import { helperStarters, partsHolding } from "../../storage/program.ts";
 import type { WorkStore } from "../../storage/store.ts";
 import { byId, onClick, setChildren } from "../../ui/dom.ts";
 import { download, pickText, UnusableFile } from "../../ui/files.ts";
+import { notify } from "../../ui/notices.ts";
 import { lab } from "../../ui/page-data.ts";
 import { rich, t } from "../../ui/text.ts";
 import { offerUndo, replaceCode } from "./draft.ts";
@@ -24,11 +26,11 @@ export function setUpFileMenu(store: WorkStore): void {
   onClick("download-script", () => download(`${lab.slug}.py`, scriptOf(store)));
   onClick("download-notebook", () => downloadNotebook(handInOf(store)));
   onClick("reset", () => replaceCode(store, lab.starter, t("reset_done")));
-  onClick("upload", () => pickText((name, text) => upload(store, name, text)));
+  onClick("upload", () => pickText((name, text, saved) => upload(store, name, text, saved)));
 }
 
 /** Goes by the content, since browsers and learners rename files. */
-function upload(store: WorkStore, name: string, text: string): void {
+function upload(store: WorkStore, name: string, text: string, saved: number): void {
   if (text.includes("\0") || text.startsWith("%PDF-")) {
     throw new UnusableFile(rich("file_not_text", { name }));
   }
@@ -45,10 +47,15 @@ function upload(store: WorkStore, name: string, text: string): void {
     const undo = store.setParts(partsHolding(store, file.code, helper));
     return offerUndo(rich("upload_done", { name }), undo);
   }
+  const { undo, isShown } = takeFile(store, file, saved);
+  const merged = conflictsOf(store.work).some(({ part }) => isProgram(part))
+    ? rich("upload_rival", { name })
+    : rich("upload_older", { name });
   const done = isForThisLab(file)
-    ? rich("upload_done", { name })
+    ? isShown ? rich("upload_done", { name }) : merged
     : rich("upload_other_lab", { name, lab: file.lab });
-  offerUndo(done, takeFile(store, file));
+  if (undo) offerUndo(done, undo);
+  else notify({ topic: "file", text: done });
 }
 
 export function setUpHandInDownload(store: WorkStore): void {

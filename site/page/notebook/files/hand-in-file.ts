@@ -1,10 +1,12 @@
 // The learner's work as a file to hand in or to carry elsewhere, and back again.
+import { follows } from "../../storage/edits.ts";
 import { isProgram, partsOf, workOf } from "../../storage/parts.ts";
 import {
   currentCode,
   currentHelpers,
   helperStarters,
   partsHolding,
+  programFile,
 } from "../../storage/program.ts";
 import type { WorkStore } from "../../storage/store.ts";
 import { readWork, type Work } from "../../storage/work.ts";
@@ -13,7 +15,8 @@ import { allNames, lab } from "../../ui/page-data.ts";
 import { language } from "../../ui/text.ts";
 import { writeNotebook } from "./write-ipynb.ts";
 
-export type UploadedFile = Work & { code: string; lab: string };
+/** Only a notebook has `withoutSetUp`: its code, less the cells that an exported starter adds. */
+export type UploadedFile = Work & { code: string; lab: string; withoutSetUp?: string };
 
 /** The grader reads this line too. It comes last, so that line numbers stay the editor's. */
 const LAB_LINE = /\n?^# foldlab lab: (.+)\n?/m;
@@ -62,9 +65,37 @@ export const downloadNotebook = (notebook: string, slug = lab.slug) =>
 export const isForThisLab = (file: UploadedFile) =>
   !file.lab || allNames(lab.slug).includes(file.lab);
 
-/** Its program takes the editors, and its answers are merged by what is newer. Returns how to undo. */
-export function takeFile(store: WorkStore, file: UploadedFile): () => void {
+const statements = (code: string) =>
+  code.split("\n").map((line) => line.trim()).filter((line) => line && line[0] !== "#").join("\n");
+
+/**
+ * Merges a notebook for this lab part by part, by what is newer. Code whose age nothing tells, such
+ * as a script's, takes the editor. `isShown` says whether the editors now hold the file's program.
+ */
+export function takeFile(store: WorkStore, file: UploadedFile, saved?: number) {
   const work = isForThisLab(file) ? file : readWork({});
-  const helpers = Object.entries(work.files).map(([name, text]) => partsHolding(store, text, name));
-  return store.importWork(work, [], Object.assign(partsHolding(store, file.code), ...helpers))!;
+  const isOurs = work === file && file.lab && file.withoutSetUp !== undefined;
+  const [mine, theirs] = [partsOf(store.work), partsOf(work)];
+  const texts = [[undefined, file.code] as const, ...Object.entries(work.files)];
+  const chosen: Record<string, string> = {}, offered: Work = { ...work, files: { ...work.files } };
+  for (const [helper, text] of texts) {
+    const { part, starter, text: shown } = programFile(store, helper);
+    const holding = partsHolding(store, text, helper);
+    const [own] = mine.get(part) ?? [], isRecorded = isOurs && part in work.edits;
+    const isStarter = statements(helper ? text : file.withoutSetUp ?? text) === statements(starter);
+    if (isRecorded && !own) delete holding[part];
+    else if (isOurs && statements(shown) !== statements(starter)) {
+      const [edit] = theirs.get(part) ?? [];
+      if (isRecorded || (own && edit && follows(own, edit))) continue;
+      if (isStarter) {
+        if (helper) delete offered.files[helper];
+        else offered.code = null;
+        store.saveVersion("import", text, part);
+        continue;
+      }
+    }
+    Object.assign(chosen, holding);
+  }
+  const undo = store.importWork(offered, [], chosen, saved);
+  return { undo, isShown: texts.every(([name, text]) => programFile(store, name).text === text) };
 }

@@ -7,6 +7,8 @@ import { CODE_MARK, commented, isMark, TEXT_MARK } from "../cells/cells.ts";
 const ANSWER_MARK = /^\s*<!--\s*answer:\s*(\S+?)\s*-->/;
 const WRITES_FILE = /^\s*%%(?:writefile|file) +["']?(?:\.\/)?([\w.]+)["']?[ \t]*(?:\n|$)/;
 const OTTER_QUESTION_MARK = /<!-- (BEGIN|END) QUESTION -->/;
+/** The cells that `grader/course/notebooks/starter_notebook.py` adds. */
+const SET_UP = /^(%pip install |%load_ext autoreload|def _unpack\(|assert __import__\("os"\))/m;
 const PASTED_IMAGE = /data:image\/[^()\s]*/g;
 const NBGRADER_STUB = /YOUR ANSWER HERE|# YOUR CODE HERE\s+raise NotImplementedError\(\)/g;
 
@@ -41,12 +43,14 @@ export function readNotebook(text: string, helpers: string[] = []) {
     ...readWork({ student, quiz, edits, files, answers: readAnswers(cells) }),
     code,
     lab: asText(lab),
+    withoutSetUp: program.filter(({ isCode, isSetUp }) => isCode && !isSetUp)
+      .map(({ text }) => text).join("\n"),
   };
 }
 
 function readCell(value: unknown) {
   const { cell_type, input, source = input, metadata } = asObject(value);
-  const { foldlab, nbgrader, otter, tags } = asObject(metadata);
+  const { foldlab, jupyter, nbgrader, otter, tags } = asObject(metadata);
   const lines = [source].flat().map(asText);
   // Format 2 stores lines without their ends.
   const text = lines.join(lines.some((line) => line.includes("\n")) ? "" : "\n")
@@ -57,6 +61,7 @@ function readCell(value: unknown) {
     text: isGiven ? addedText(text, asText(given)) : text,
     isCode,
     isGiven,
+    isSetUp: asObject(jupyter).source_hidden === true && SET_UP.test(text),
     ignored: asObject(otter).ignore === true || asList(tags).includes("otter_ignore"),
     otterTests: asList(asObject(otter).tests).flatMap(words).join(" "),
     nbgrader: asObject(nbgrader),

@@ -1,0 +1,177 @@
+"""Where a grade could be wrong it is held, and ordinary students are not."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from grader.course.load import load_lab
+from grader.course.notebooks.starter_notebook import starter_notebook
+from grader.marking.intake.person import Person
+from grader.marking.intake.submissions import find_submissions
+from grader.marking.intake.tree import Tree
+from grader.marking.policy.answers import written_answers
+from grader.marking.policy.deadlines import Terms
+from grader.marking.policy.grades import with_grade
+from grader.marking.policy.marks import RecordedMark, file_fingerprint
+from grader.marking.policy.pick_file import read_file
+from grader.marking.policy.renamed_files import with_renamed_files
+from grader.marking.policy.results import make_result
+from tests.marking.samples import (
+    LAB,
+    RIGHT,
+    UNSORTED,
+    answer_cell,
+    code_cell,
+    notebook,
+    submission,
+    write_files,
+)
+from tests.marking.test_grades import result_for
+from tests.marking.test_right_file import CANVAS, GROUP_SET, MOODLE, OTHER, judged
+
+SAID = "When some are outliers"
+
+
+@pytest.fixture(scope="module")
+def starter():
+    return starter_notebook(load_lab(LAB))
+
+
+@pytest.mark.parametrize("is_bare", [False, True])
+@pytest.mark.parametrize(
+    ("place", "kind", "text", "is_shown"),
+    [
+        (9, "code", f"# {SAID}", True),
+        (9, "code", f'"""{SAID}"""', True),
+        (9, "code", f'print("{SAID}")', True),
+        (9, "code", f'answer = "{SAID}"', True),
+        (9, "code", f"{SAID}, as it's robust.", True),
+        (-2, "code", f"# {SAID}", True),
+        (1, "markdown", SAID, True),
+        (-2, "markdown", f"# {SAID}", True),
+        (1, "code", f"x = 1\n# When would you report the median? {SAID}", True),
+        (1, "code", f"# {SAID}", False),
+        (9, "code", "print(mean([1, 2]))  # a try", False),
+        (9, "code", "%matplotlib inline", False),
+        (-2, "code", "def broken(:\n    pass", False),
+        (9, "markdown", "", False),
+    ],
+)
+def test_an_empty_answer_needs_a_marker_if_there_is_prose(
+    scheme, starter, is_bare, place, kind, text, is_shown
+):
+    cells = json.loads(starter)["cells"]
+    cells.insert(place, code_cell(text, cell_type=kind))
+    content = notebook(*({**cell, "metadata": {}} if is_bare else cell for cell in cells))
+    [written] = written_answers(scheme, read_file("a.ipynb", content.encode(), scheme).work, ())
+    assert written["answer"] == (None if is_shown else "")
+    assert (SAID in written.get("elsewhere", "")) == is_shown
+
+
+ATTEMPT = "Lab_al_attempt_2031-03-04-10-00-0{}_{}".format
+MISENCODED = f"# Größe\n{RIGHT}".encode("cp1252")
+ONLINE = "Al_1_assignsubmission_onlinetext/onlinetext.html"
+
+
+@pytest.mark.parametrize(
+    ("files", "points"),
+    [
+        ({ATTEMPT(2, "a.py"): MISENCODED}, None),
+        ({ATTEMPT(2, "a.py"): RIGHT.encode("utf-16")}, None),
+        ({ATTEMPT(2, "a.ipynb"): notebook(RIGHT)[:-20], ATTEMPT(3, "a.pdf"): "%PDF"}, None),
+        ({ATTEMPT(2, "a.rar"): "Rar!"}, None),
+        ({ATTEMPT(1, "b.py"): MISENCODED}, None),
+        ({ATTEMPT(0, "a.py"): MISENCODED}, 6),
+        ({ATTEMPT(2, "a.pdf"): "%PDF"}, 6),
+        ({ATTEMPT(2, "a.py"): ""}, 6),
+    ],
+)
+def test_a_later_file_that_cannot_be_read_and_may_be_work(scheme, tmp_path, files, points):
+    result = judged(scheme, tmp_path, {ATTEMPT(1, "a.py"): OTHER, **files})
+    assert (result["file"].endswith(ATTEMPT(1, "a.py")), result["grade"]["points"]) == (
+        True,
+        points,
+    )
+
+
+@pytest.mark.parametrize(("typed", "points"), [(UNSORTED, None), (RIGHT, 6), ("See mean(x).", 6)])
+def test_code_in_moodles_online_text(scheme, tmp_path, typed, points):
+    files = {f"{MOODLE}a.py": RIGHT, ONLINE: f"<p>My work:</p><pre>{typed}</pre>"}
+    assert judged(scheme, tmp_path, files)["grade"]["points"] == points
+
+
+def sorted_out(folder, names, ids):
+    """Each student's number of files, and whether they are held."""
+    rows = [Person(own, "Bo Kim" * (own == "s2"), logins=(own,)) for own in ids]
+    with Tree() as tree:
+        found = find_submissions([write_files(folder, dict.fromkeys(names, RIGHT))], tree)
+        found = with_renamed_files(found, [rows, []], "averages")
+    return {each.person.student: (len(each.files), bool(each.whose)) for each in found}
+
+
+def test_a_renamed_file_joins_the_one_student_whom_it_names(tmp_path):
+    names = [
+        *("s1.py", "s1_v2.py", "s1 2.py", "s10.py", "s2.py", "Kim Bo final.py", "s3_mine.py"),
+        *("ann.py", "ann_lee.py", "ann_lee_v2.py", "cy_wu.py", "s4.py", "s4_and_s5.py"),
+    ]
+    ids = ["s1", "s2", "s3", "s4", "s5", "ann", "ann_lee", "cy", "2"]
+    assert sorted_out(tmp_path, names, ids) == {
+        **{"s1": (3, False), "s10": (1, False), "s2": (2, False), "s3": (1, False)},
+        **{"ann": (1, False), "ann_lee": (2, False), "cy": (1, True)},
+        **{"s4": (1, True), "s4_and_s5": (1, False)},
+    }
+
+
+def test_with_no_roster_versions_are_held_and_nobody_is_merged(tmp_path):
+    held = ["bo", "bo_v2", "di", "di 2", "ed_draft", "ed_averages_final"]
+    free = ["ann", "ann_lee", "team_1", "team_2", "lab", "lab 2"]
+    found = sorted_out(tmp_path, [f"{name}.py" for name in held + free], [])
+    assert found == {name: (1, name in held) for name in held + free}
+
+
+def test_the_command_holds_a_renamed_file_and_a_member_who_also_hands_in_alone(grade, tmp_path):
+    right, wrong = (notebook(code, answer_cell("when", "")) for code in (RIGHT, UNSORTED))
+    files = {"in/teama_4411_1_a.ipynb": right, "in/roybo_4412_2_a.ipynb": wrong}
+    files |= {"in/cwu.ipynb": wrong, "in/cwu_v2.ipynb": right}
+    write_files(tmp_path, files | {"book.csv": CANVAS, "roster.csv": GROUP_SET})
+    results, printed = grade("in", "--roster", "roster.csv", "--gradebook", "book.csv")
+    points = {who: each["grade"]["points"] for who, each in results.items()}
+    assert points == {"cwu": None, "roybo_4412": None, "teama_4411": 6}
+    assert "Missing" not in printed
+
+
+@pytest.mark.parametrize(
+    ("item", "given", "answer", "held", "kept"),
+    [
+        ("test_mean", 0.5, "", True, 3.5),
+        ("test_even_count", 0.5, "", False, 5.5),
+        ("total", 0, "", True, 0),
+        ("total", 5, "", False, 5),
+        ("total", 6, "Not marked yet.", True, 6),
+        ("days late", 0, "", False, 5),
+    ],
+)
+def test_an_override_for_earlier_work_never_caps_later_work(
+    scheme, item, given, answer, held, kept
+):
+    result, mark = result_for(scheme, answer), {"points": given, "reason": "a", "comment": ""}
+    earlier = RecordedMark(item, mark, file_fingerprint(""), "Row 2")
+    graded = with_grade(scheme, result, [earlier], Terms())
+    assert graded["grade"]["points"] == (None if held else kept)
+    [flag] = graded["todo"]
+    dismissal = RecordedMark(flag["item"], mark, flag["fingerprint"], "Row 3")
+    for marks in ([earlier, dismissal], [replace(earlier, fingerprint="")]):
+        assert with_grade(scheme, result, marks, Terms())["grade"]["points"] == kept
+
+
+@pytest.mark.parametrize(("score", "kinds"), [(5, ["incomplete"] * 2), (6, ["files"])])
+def test_code_that_the_file_lacks_holds_the_grade_if_points_were_lost(scheme, score, kinds):
+    picked = read_file("a.py", f"{RIGHT}# Commented out IPython magic\n# %%time".encode(), scheme)
+    picked = replace(picked, work=replace(picked.work, version="old"))
+    grown = replace(scheme, starter=f"{scheme.starter}\nmode = None")
+    report = {"status": "graded", "score": score, "checks": [], "detail": "", "error": None}
+    result = make_result(grown, submission("s1"), picked, {**report, "review": []})
+    graded = with_grade(grown, {**result, "written": []}, [], Terms())
+    assert [each["kind"] for each in graded["todo"]] == kinds
+    assert (graded["grade"]["points"] is None) == (score == 5)
