@@ -259,7 +259,8 @@ class Story {
   /** Whatever a file displaces, or cannot displace, can still be found. */
   expectKept(store: WorkStore, ...copies: Work[]): void {
     for (const part of PARTS) {
-      const kept = ["", textOf(store.work, part), ...store.versions.map(({ code }) => code)];
+      const versions = store.versions.map(({ code }) => code);
+      const kept = ["", "starter = 0", "helper = 0", textOf(store.work, part), ...versions];
       for (const copy of copies) ok(kept.includes(textOf(copy, part)), `${part} was destroyed`);
     }
   }

@@ -83,16 +83,16 @@ export function takeFile(store: WorkStore, file: UploadedFile, saved?: number) {
     const holding = partsHolding(store, text, helper);
     const [own] = mine.get(part) ?? [], isRecorded = isOurs && part in work.edits;
     const isStarter = statements(helper ? text : file.withoutSetUp ?? text) === statements(starter);
+    const [edit] = theirs.get(part) ?? [];
+    const hasWork = isOurs && statements(shown) !== statements(starter);
     if (isRecorded && !own) delete holding[part];
-    else if (isOurs && statements(shown) !== statements(starter)) {
-      const [edit] = theirs.get(part) ?? [];
-      if (isRecorded || (own && edit && follows(own, edit))) continue;
-      if (isStarter) {
-        if (helper) delete offered.files[helper];
-        else offered.code = null;
-        store.saveVersion("import", text, part);
-        continue;
-      }
+    else if (hasWork && (isRecorded || (own && edit && follows(own, edit)))) continue;
+    else if (isStarter && !isRecorded && (hasWork || text === shown)) {
+      // As an edit, the starter would be a rival of work here or on another device.
+      if (helper) delete offered.files[helper];
+      else offered.code = null;
+      if (hasWork) store.saveVersion("import", text, part);
+      continue;
     }
     Object.assign(chosen, holding);
   }
