@@ -97,6 +97,11 @@ def test_the_verdicts_do_not_move_with_the_draw(check, name, draw):
             "`scoring=`",
         ),
         (
+            "score = model.score(X_test, model.predict(X_test))",
+            'test_score("score", metric=lambda truth, guesses: r2_score(truth, guesses))',
+            "not `r2_score` on the labels as the data has them",
+        ),
+        (
             "score = (score + cv) / 2",
             'test_score("score", metric=root_mean_squared_error)',
             "mixes the test score",
@@ -200,6 +205,23 @@ cross_val_score(model, X, y, scoring=f1_score)
 """
     report = process.submit(native.check, replace(plain, code=code).request("first")).result()
     assert "looks like it is a metric function" in report["error"]["text"]
+
+
+def test_the_last_fold_of_a_loop_is_not_taken_for_the_learners_test_rows(process):
+    plain = NAMED["sales/plain"]
+    code = f"""{plain.code.partition("train, test")[0]}
+train, test = df[:240], df[240:]
+def error(kept, held):
+    model = Ridge().fit(kept[["warmth"]], kept.sold)
+    return root_mean_squared_error(held.sold, model.predict(held[["warmth"]]))
+errors = []
+for start in (0, 80, 160):
+    held = train[start : start + 80]
+    errors.append(error(train.drop(held.index), held))
+cv, score = np.mean(errors), error(train, test)
+"""
+    own = replace(plain, code=code, checks=plain.checks.replace('"starter"', '"learner"'))
+    assert unmet(process.submit(native.check, own.request("first")).result()) == {}
 
 
 def test_word_counts_over_all_rows_never_get_full_marks(process):

@@ -58,9 +58,8 @@ def _verdict(error: BaseException, check: PlannedCheck, grading: Grading, looked
         raise error if isinstance(error, Broken) else Broken(f"{type(error).__name__}: {error}")
     kind = type(error).__name__
     if _is_from_the_method_rules(error, check):
-        return Undecided(
-            say("The checks could not follow all that this program does with the rows.")
-        )
+        advice = say("The checks could not follow all that this program does with the rows.")
+        return Undecided(advice, values=f"{kind}: {error}")
     grading.review.append(
         say(
             "{check} met {kind} at {place}, probably from a value of the wrong type or shape.",

@@ -418,7 +418,7 @@ def _loops(folds: Iterable[Fold], by_model: bool, whole_too: bool = False) -> It
             # It predicts in batches, or one line scores it on the validation and the test rows.
             is_scored = any(fold.is_scored for fold in group)
             if whole_too or not is_scored:
-                yield Evaluation([_joined(group)])
+                yield Evaluation([joined(group)])
             if not whole_too:
                 yield from (Evaluation([fold]) for fold in group if is_scored)
                 continue
@@ -436,7 +436,7 @@ def _regrouped(evaluation: Evaluation) -> Iterator[Evaluation]:
     elif not evaluation.pooled and all(fold.prediction for fold in folds):
         teams = _teams(folds)
         if len(teams) < len(folds):
-            yield replace(evaluation, pooled=[*map(_joined, teams)])
+            yield replace(evaluation, pooled=[*map(joined, teams)])
 
 
 def _teams(folds: list[Fold]) -> list[list[Fold]]:
@@ -462,9 +462,10 @@ def _is_one_model(folds: list[Fold]) -> bool:
     )
 
 
-def _joined(folds: list[Fold]) -> Fold:
+def joined(folds: list[Fold]) -> Fold:
     held = RowSet(np.concatenate([fold.held.rows for fold in folds]), folds[0].held.total)
-    shared = [name for name in folds[0].outputs if all(name in fold.outputs for fold in folds)]
+    forms = [{(name, each.shape[1:]) for name, each in fold.outputs.items()} for fold in folds]
+    shared = [name for name in folds[0].outputs if name in dict(set.intersection(*forms))]
     outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in shared}
     comparisons = [each for fold in folds for each in fold.comparisons]
     return replace(folds[0], held=held, outputs=outputs, scores={}, comparisons=comparisons)

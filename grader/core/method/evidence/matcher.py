@@ -12,7 +12,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from grader.core.learner.recorder.vocabulary import OWN_SCORER
-from grader.core.method.evidence.evaluations import Evaluation, Fold
+from grader.core.method.evidence.evaluations import Evaluation, Fold, joined
 from grader.core.method.evidence.labels import Coding
 from grader.core.method.evidence.means import means_over
 from grader.core.method.evidence.observed import Observed
@@ -20,7 +20,6 @@ from grader.core.method.evidence.trace import (
     Comparison,
     Event,
     Fit,
-    RowSet,
     Validation,
     Vector,
     ancestry,
@@ -54,7 +53,12 @@ def accuracy_score(truth: Any, predictions: Any) -> float:
 
 
 def metric_name(metric: Metric) -> str:
-    return str(getattr(getattr(metric, "func", metric), "__name__", "metric")).strip("<>")
+    """A wrapper whose own name says nothing goes by the score that it calls."""
+    function = getattr(metric, "func", metric)
+    name = str(getattr(function, "__name__", "metric")).strip("<>")
+    called = getattr(getattr(function, "__code__", None), "co_names", ())
+    scores = [each for each in called if each.endswith("_score")]
+    return scores[0] if name in ("lambda", "metric", "score") and len(scores) == 1 else name
 
 
 @dataclass(frozen=True)
@@ -305,7 +309,7 @@ class Matcher:
             each for each in _series(folds, _told) if self._is_named(each[0], folds)
         )
         if found and len(folds) > 1 and self._metric is not accuracy_score:
-            yield from ((name, [score]) for name, score in self._work_out(_together(folds)))
+            yield from ((name, [score]) for name, score in self._work_out(joined(folds)))
 
     def _is_named(self, name: str, folds: list[Fold]) -> bool:
         """For scores that cannot be worked out again, because the predictions were not kept."""
@@ -364,20 +368,6 @@ def _series(
     for name in scores_of(folds[0]):
         if all(name in scores_of(fold) for fold in folds):
             yield name, [scores_of(fold)[name] for fold in folds]
-
-
-def _together(folds: list[Fold]) -> Fold:
-    held = RowSet(np.concatenate([fold.held.rows for fold in folds]), folds[0].held.total)
-    shared = [
-        name
-        for name, first in folds[0].outputs.items()
-        if all(
-            name in fold.outputs and fold.outputs[name].shape[1:] == first.shape[1:]
-            for fold in folds
-        )
-    ]
-    outputs = {name: np.concatenate([fold.outputs[name] for fold in folds]) for name in shared}
-    return Fold(held, outputs=outputs, labelled=folds[0].labelled)
 
 
 def _means(scores: list[float], sizes: list[int], degree: int) -> list[float]:

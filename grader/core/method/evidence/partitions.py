@@ -30,6 +30,9 @@ def first_holdout(trace: Trace, evaluations: Sequence[Evaluation], table: Mask) 
     """The rows that a program sets aside first. A validation set among them is for training."""
     splits = [split for split in trace.splits if split.of == 1 and split.held.holds(table)]
     named = [rows for _, rows in _named(trace, TEST_NAME, table) if not rows.is_exactly(table)]
+    # A loop over folds leaves its last one behind, under a name such as `held`.
+    folds = {fold.held.key for each in evaluations if each.has_several_folds for fold in each.folds}
+    named = [rows for rows in named if rows.key not in folds] or named
     scored = [fold.held for fold in _holdouts(evaluations) if fold.held.holds(table)]
     if splits:
         first = splits[0]

@@ -33,8 +33,16 @@ class Tally:
 
 
 def comparison_in(tally: Tally, labels: Labels) -> _Found | None:
-    """Predictions that vary come first: `label == 1` meets the labels too."""
-    met = sorted(_where_labels_meet(tally, labels), key=lambda each: -len(each[1]))
+    """Predictions that vary come first: `label == 1` meets the labels too.
+
+    So do those that the loop works out, as those that it is given are on record already.
+    """
+    items = [each.values for each in tally.columns if each.kind == "item"]
+
+    def rank(found: _Found) -> tuple[int, bool]:
+        return -len(found[1]), any(np.array_equal(found[3], each) for each in items)
+
+    met = sorted(_where_labels_meet(tally, labels), key=rank)
     varied = (each for each in met if _is_varied(each[3]))
     return next(chain(varied, _beside_the_labels(tally, labels), met), None)
 

@@ -6,7 +6,15 @@ import numpy as np
 
 from grader.core.method.evidence.evaluations import Evaluation, Fold
 from grader.core.method.evidence.observed import Observed
-from grader.core.method.evidence.trace import Event, Fit, RowSet, Statistic
+from grader.core.method.evidence.trace import (
+    Comparison,
+    Event,
+    Fit,
+    Prediction,
+    RowSet,
+    Statistic,
+    Validation,
+)
 from grader.core.method.rules.findings import Finding, at
 from grader.core.protocol.messages import Message, say
 
@@ -103,6 +111,26 @@ def rebalanced(run: Observed, evaluation: Evaluation) -> Finding | Message | Non
     )
     step = evaluation.folds[0].event
     return Finding(message, evaluation.line, step, RowSet.of(evaluation.pool))
+
+
+def only_easy_rows(evaluation: Evaluation) -> Finding | None:
+    """The rows that a model gets wrong were dropped before the folds were drawn."""
+    fold = evaluation.folds[0]
+    scored = fold.prediction or fold.learning
+    for choice in scored.input.marks.events if scored else ():
+        errors = (each for each in choice.sources if isinstance(each, Comparison))
+        if getattr(choice, "name", "") == "choice of rows" and any(
+            each.rows.holds(fold.held.mask)
+            and each.rows.holds(~evaluation.pool)
+            and any(isinstance(made, Prediction | Validation) for made in each.sources)
+            for each in errors
+        ):
+            message = say(
+                "Rows are dropped here for the errors that a model makes on them, so only the easy "
+                "ones are scored later. Drop them only from the rows that each fit is given."
+            )
+            return at(choice, message)
+    return None
 
 
 def fold_count(evaluation: Evaluation, wanted: int) -> Message | None:

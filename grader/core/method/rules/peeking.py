@@ -64,7 +64,7 @@ def looks(run: Observed, rows: Mask) -> list[Look]:
                 continue
             is_scored = event in scored or event in blends
             is_deployed = not is_scored and fold.prediction and learning.rows.holds(rows)
-            is_passed_over = not is_scored and fold.prediction and fold.prediction.is_staged
+            is_passed_over = not is_scored and _is_a_side_product(fold)
             if is_deployed or is_passed_over or not run.is_about_the_target(learning):
                 continue
             model = blends.get(event) or _identity(fold)
@@ -81,6 +81,13 @@ def looks(run: Observed, rows: Mask) -> list[Look]:
     return found
 
 
+def _is_a_side_product(fold: Fold) -> bool:
+    """An early stage of a boosted model, or the edge of a band around a forecast."""
+    name, settings = fold.model[-1]
+    is_quantile = name == "QuantileRegressor" or "quantile" in dict(settings).get("loss", "")
+    return bool(fold.prediction and (fold.prediction.is_staged or is_quantile))
+
+
 def _identity(fold: Fold) -> Hashable:
     learning = fold.learning
     if not isinstance(learning, Fit):
@@ -91,9 +98,17 @@ def _identity(fold: Fold) -> Hashable:
 
 def _blends(run: Observed) -> dict[Event, Hashable]:
     """For each prediction that is scored only as a part of another, what it is a part of."""
-    alone = {fold.prediction for each in run.scored if not each.pooled for fold in each.folds}
+    pooled = (fold for each in run.scored for fold in each.pooled)
+    on_the_way = set(ancestry(each for fold in pooled for each in fold.comparisons))
+    # In `y - trend - rest`, the trend meets the labels, but is not scored.
+    scored = [
+        each
+        for each in run.scored
+        if each.pooled or each.folds[0].scores or not on_the_way >= {*each.folds[0].comparisons}
+    ]
+    alone = {fold.prediction for each in scored if not each.pooled for fold in each.folds}
     wholes: dict[Event, Hashable] = {}
-    for evaluation in run.scored if run.trace.predictions else ():
+    for evaluation in scored if run.trace.predictions else ():
         for fold in evaluation.as_scored:
             inflow = [source for each in fold.comparisons for source in each.sources]
             inflow += fold.prediction.input.marks.events if fold.prediction else ()

@@ -45,7 +45,9 @@ def slip(
                 name=name,
                 wanted=wanted,
             )
-        if explanation.metric == wanted:
+        made = explanation.evaluation.folds[0].prediction
+        is_on_guesses = made and any(map(is_scoring, made.input.label_marks.events))
+        if explanation.metric == wanted or is_on_guesses:
             return say(
                 "`{name}` is not `{wanted}` on the labels as the data has them. Check the "
                 "metric's settings, what it is given, and the units of the target.",

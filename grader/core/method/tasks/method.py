@@ -187,6 +187,7 @@ class Method(Observer):
         )
         score.held_out()
         score.preprocessed_inside().require(lambda evaluation: folds.rebalanced(first, evaluation))
+        score.require(folds.only_easy_rows)
         score.require(lambda evaluation: target.in_the_predictions(self.inquiry, evaluation))
         if syntax.is_picked(self.inquiry.grading.tree, name):
             matcher = self.inquiry.matcher(first, metric)

@@ -90,7 +90,7 @@ class Comparisons:
         marks = NO_MARKS
         for truth, predicted in (sides, sides[::-1]):
             is_label = LABEL in self._lineages.marks(truth) and self._may_be_truth(truth, predicted)
-            if is_label and self._is_predicted(predicted):
+            if is_label and self._lineages.marks(predicted) - {LABEL}:
                 marks |= self._record(truth, predicted, "", None)
         return marks
 

@@ -12,7 +12,13 @@ import numpy as np
 from grader.core.learner.recorder.content import container, content_digest, is_indexed, length
 from grader.core.learner.recorder.log import Log
 from grader.core.learner.recorder.values import selection
-from grader.core.learner.recorder.values.lineage import Lineage, Lineages, at_positions
+from grader.core.learner.recorder.values.lineage import (
+    Lineage,
+    Lineages,
+    at_positions,
+    rows_by_label,
+)
+from grader.core.learner.recorder.values.loops import is_grouped
 
 _TABLES_SEARCHED = 12
 _LEAST_ITEMS = 10
@@ -49,10 +55,14 @@ class Detours:
                 self._lineages.set(table, lineage)
 
     def adopt_argument(self, value: Any) -> None:
-        """pandas gives a callback its own copy of the frame, or of one column."""
+        """pandas gives a callback its own copy of the frame, of one column or of one group."""
         if not is_indexed(value):
             return
         for _, table in reversed(self._log.pending):
+            grouped = is_grouped(table) and self._lineages.get(table)
+            if grouped and (rows := rows_by_label(grouped, value.index)) is not None:
+                self._lineages.set(value, replace(grouped, rows=rows))
+                return
             lineage = container(table) == "frame" and self._lineages.get(table)
             if lineage and lineage.fits(value) and value.index.equals(table.index):
                 if container(value) == "frame":

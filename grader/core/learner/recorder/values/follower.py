@@ -289,6 +289,8 @@ class Follower:
             return
         self._sources.pair(every)
         common, columns = column_marks(operation.name, case.known, result, case.marks)
+        if operation.is_along_rows and name in words.STATISTICS:  # no column is carried along
+            common, columns = case.marks, None
         if columns:
             columns |= self._named_columns(operation, columns)
         common = NO_MARKS if name == "index" else common | _neighbours(operation)
