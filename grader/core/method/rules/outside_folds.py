@@ -19,6 +19,7 @@ from grader.core.method.evidence.trace import (
     Fit,
     Learning,
     Marks,
+    Prediction,
     Statistic,
     Validation,
     ancestry,
@@ -143,6 +144,10 @@ def by_dependence(
     steps, held = _steps(fold), fold.held.mask
     # Other evaluations keep their results, so the program takes the same path and refits little.
     forced = {each.learning for some in runs.first.scored for each in some.folds} - {None}
+    # So do the models behind a stack's out-of-fold predictions, as in `cross_val_predict`.
+    made = (each for each in fold.marks.events if isinstance(each, Prediction))
+    stacked = (each.fit for each in made if not each.rows.holds(each.fit.rows.mask))
+    forced |= {each for each in stacked if runs.first.is_about_the_target(each)}
     keys = [each.key for each in forced if each and not (each in steps and each.has_own_code)]
     within = held | fold.kept.mask if fold.kept and fold.learning else held
     found = investigate(runs, Question(held, steps, within, keys, only))

@@ -1,5 +1,6 @@
 """How often held-out rows were consulted, and whether anything was chosen on them."""
 
+import ast
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -123,6 +124,26 @@ def _blends(run: Observed) -> dict[Event, Hashable]:
     return wholes
 
 
+def without_parts(found: list[Look], run: Observed, tree: ast.Module) -> list[Look]:
+    """A vote by `if` leaves no marks, so the text must show what went into the last test score."""
+    folds = [fold for each in run.scored for fold in each.as_scored if fold.held.holds(run.sealed)]
+    final = max(folds, key=lambda fold: fold.number, default=None)
+    if final is None or final.event is None:
+        return found
+    scored_on, made_on = final.event.key[1], final.prediction.key[1] if final.prediction else ()
+    summed = {source for each in run.trace.statistics for source in each.sources}
+
+    def is_part(look: Look) -> bool:
+        fold, stack = look.evaluation.folds[0], look.event.key[1]
+        met = (each.metric or each in summed for each in fold.comparisons)
+        if fold.scores or any(met) or stack == made_on or look.event.number > final.number:
+            return False
+        own = [line for line in stack if line not in scored_on] or stack
+        return any(syntax.feeds(tree, own[-1], line) for line in scored_on)
+
+    return [look for look in found if not (isinstance(look.event, Prediction) and is_part(look))]
+
+
 def commonest(events: Sequence[Event]) -> Event:
     """The first of those on the line that has the most."""
     line = Counter(event.line for event in events).most_common(1)[0][0]
@@ -214,7 +235,10 @@ def _in_row_order(comparison: Comparison, column: Vector) -> str:
 
 def choice_shown_by(run: Observed, difference: Difference, rows: Mask) -> Finding | None:
     """A model that depends on the rows through an earlier look at them was chosen on them."""
-    step = difference.step
+    step, cause = difference.step, difference.cause
+    is_of_all = cause and cause.rows.holds(rows) and cause.rows.holds(run.training)
+    if cause and is_of_all and difference.what == "values" and not cause.sources:
+        return None  # a trend or a gap-filler that learned from every row is a leak, and no choice
     scored = {event for each in run.scored for event in each.events}
     seen = [
         each

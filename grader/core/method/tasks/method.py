@@ -153,9 +153,8 @@ class Method(Observer):
             self.attempted(*choices) if not inquiry.steps else None
         self._require_work()
         self._require_test_rows()
-        inquiry.charge(
-            peeking.too_many(inquiry.looks(first), first.sealed, models, first.model(final or ""))
-        )
+        looks = peeking.without_parts(inquiry.looks(first), first, inquiry.grading.tree)
+        inquiry.charge(peeking.too_many(looks, first.sealed, models, first.model(final or "")))
         for step in inquiry.steps:
             inquiry.charge(leaks.stopped_by(step, first.sealed))
         inquiry.charge(peeking.sweep(first, first.sealed) if models == 1 else None)
