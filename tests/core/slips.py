@@ -424,7 +424,7 @@ TRIED = [
      "from `a.mean()` on line 12"),
     ("z = y.tolist()\nhigh = z\nhigh - z[0]", "`high` is `list(6,)`, from line 12"),
     ("json.dumps({'id': b'1'})", "which has type `bytes`"),
-    ("cost = 1,000 #!\ncost / 2", "Write `1000` instead of `1,000`"),
+    ("cost = 1,000 #!\ncost / 2", "reads `1,000` as two numbers"),
     ("SEEDS = [0]\nfolds = [ms.KFold(2, shuffle=True, random_state=SEEDS) for seed in SEEDS] #!\n"
      "ms.cross_val_score(one, X, y, cv=folds[0])", "works with `seed`"),
     ("def f(A, B):\n  a, b = np.zeros(len(A)), np.zeros(len(B))\n  a += A.sum(axis=1)\n"
@@ -444,7 +444,7 @@ TRIED = [
 _ROUTE = "m = make_pipeline(Words(), KNN(1)).fit(texts, [0, 1])\ndef f(t):\n  return m.predict(t)\n"
 ELSEWHERE = [
     (_ROUTE + "f('a cat') #!\nf(texts)", "needed: `['a cat']`"),
-    (_ROUTE + "f('a cat') #!", "`['a cat']` for `'a cat'` on line 14, or `[t]` for `t` on line 13"),
+    (_ROUTE + "f('a cat')", "`t` is one text, but a list of texts is needed."),
     ("t = 'a cat'\nWords().fit(texts).transform(t)[3]", "a list of texts is needed."),
     ("def f(r):\n  return one.predict(r)\nf(X[0]) #!\nf(X)", "`[X[0]]`"),
     ("def f(i):\n  return df.iloc[0, i]\nf('Age') #!\nf(1)", "works with `1` (`int`) on line 14"),
@@ -462,9 +462,7 @@ ELSEWHERE = [
     ("accs = [0.5]\nacc = max(accs)\nf'{1 - accs:.2f}'", "works with `acc`"),
     ("total = '' #!\ntotal + y.size", "`total` is text"),
     ("z = np.zeros(4)\nfor i in range(9):\n  z[i] = 1", "`z`, from line 11, has shape `(4,)`"),
-    ("a = X[:4]\nb = X[4:]\nz = np.zeros(len(b))\nfor i in range(len(a)): #!\n  z[i] = a[i, 0]",
-     "or `a` for `b` on line 13"),
-    ("a, b = X[:4], X[4:]\nz = np.zeros(len(b))\nfor i in range(len(a)):\n  z[i] = a[i, 0]",
+    ("a, b = X[:4], X[4:]\nz = np.zeros(len(b)) #!\nfor i in range(len(a)):\n  z[i] = a[i, 0]",
      "`z`, from line 12, has shape `(2,)`"),
     ("ks = [1, 2]\nfor k in range(len(ks)): #!\n  KNN(k).fit(X, y)", "works with `ks`"),
     ("m = KNN(1) #!\nm.predict(X)", "but `one` has"),
@@ -527,7 +525,51 @@ LUCKY = [
     ("z = {'a': MultinomialNB()} #!\nfor m in z.values():\n  m.fit(texts, [0, 1])", "raw text"),
 ]  # fmt: skip
 
+# The value went wrong on an earlier line, and a change that only ends the error is not advised.
+TRACED = [
+    ("for k in (1, 2):\n  z = [] #!\n  z.append(k)\nz[1]", "empties `z` in each round"),
+    ("z = []\nfor k in (1, 2):\n  v = k\nz.append(v) #!\nz[1]", "outside the loop above"),
+    ("def f():\n  z = {}\n  for k in (1, 2):\n    z[k] = 0\n    return z #!\nf()[2]",
+     "only the first round"),
+    ("m = None\ntop = 1 #!\nfor s in (0.5, 0.7):\n  if s > top:\n    m, top = one, s\nm.fit(X, y)",
+     "`s > top` was never true. In the last round: `s = 0.7, top = 1`"),
+    ("z = []\nfor s in (0.5, 0.7):\n  if s > 50: #!\n    z.append(s)\nmax(z)", "is still `[]`"),
+    ("m = KNN(1), #!\nm.fit(X, y)", "The comma after `KNN(1)`"),
+    ("t = 2,145 #!\nt * X.mean()", "reads `2,145` as two numbers"),
+    ("rows = [\n  ('a', 0.5),\n  ('b', 0,7), #!\n]\nfor name, s in rows: pass", "reads `0,7`"),
+    ("z = X.copy()\nz = np.log(z - 0.5) #!\nOLS().fit(z, y)", "`np.log(z - 0.5)` gives `NaN`"),
+    ("df['r'] = 1 / (df['Age'] - 1) #!\nOLS().fit(df[['r']], [0, 1])", "gives `inf`"),
+    ("z = X[6:] #!\nw = z * 2\none.predict(w)", "`X[6:]` leaves nothing"),
+    ("def f(a):\n  return 1 / len(a)\nz = y[y > 1] #!\nf(z)", "No row meets"),
+    ("z = {}\nfor k in (1, 2):\n  z[k] = f'{k / 3:.2f}' #!\nround(z[k], 1)", "gives text"),
+    ("df['c'] = df['city'].str[:2] #!\ndf['c'] < 3", "`df['city'].str[:2]` gives text"),
+    ("z = np.zeros(2)\nd = (X[0] - X[1]) ** 2 #!\nz[0] = np.exp(-d)", "gives many values"),
+    ("z = []\nz.append(one.predict(X)) #!\nsum(m.predict(X) for m in z)", "has no `predict`"),
+    ("def f():\n  return 1, 2\nlow = f() #!\nlow > 0", "`f()` gives `tuple(2,)`"),
+    ("k = np.argmin([1, 2]) #!\nKNeighborsClassifier(k).fit(X, y)", "gives a position"),
+    ("z = {'a': 1}\nz = z.update(b=2) #!\npd.DataFrame([z])['a']", "gives back `None`"),
+    ("df.z = df.Age * 2 #!\ndf[['Age', 'z']]", "Write `df['z'] = …`"),
+    ("z = df.drop(columns='pay') #!\nz[['u', 'v']]", "none of the columns"),
+    ("z = df.drop(columns='pay') #!\nOLS().fit(z, [0, 1])", "`city` of `z` holds text"),
+    ("a = df[['Age']]\nb = a.copy()\nb['z'] = 1\nm = OLS().fit(b, [0, 1])\nm.predict(a)",
+     "Line 13 adds `z`"),
+    ("def f(t):\n  return t.split() #!\nz = texts.apply(f)\nWords().fit(z)", "a list of words"),
+    ("m = make_pipeline(OLS()) #!\nm.predict_proba(X)", "ends in `LinearRegression`"),
+    ("import hashlib\nopen('a', 'w').close()\nwith open('a') as f: #!\n  z = f.read()\n"
+     "hashlib.md5(z)", "needs its bytes"),
+    ("f = open('new.json')\njson.dump(1, f)", "open('new.json', 'w')"),
+    ("a = pd.get_dummies(df[['city']])\nb = pd.get_dummies(df[['city']].head(1)) #!\n"
+     "m = OLS().fit(a, [0, 1])\nm.predict(b)", "only for the values that it is given"),
+    ("z = Words().fit_transform(texts)\nlen(z)", "Write `z.shape[0]`"),
+    ("1 if df['Age'] > 1 else 0", "use `np.where`"),
+    ("def f():\n  if y[0] > 1:\n    z = 1\n  return z\nf()", "only if `y[0] > 1`"),
+    ("z = {}\nz['a']['b'] = 1", "only when the key is new"),
+    ("z = {'a': ('m', 'g')}\nfor name, (m, g) in z.values(): pass", "Write `z.items()`"),
+    ("a, b = X[:2], X[:3]\nz = np.zeros((len(b), len(a))) #!\nfor i in range(len(a)):\n"
+     "  for j in range(len(b)):\n    z[i, j] = a[i] @ b[j]", "(3, 2)"),
+]  # fmt: skip
+
 SLIPS = [
     *SYNTAX, *NAMES, *VALUES, *KEYS, *MODELS, *OLDER_LIBRARIES, *CAUSES, *REPAIRS, *TRAPS, *TRIED,
-    *ELSEWHERE, *LUCKY,
+    *ELSEWHERE, *LUCKY, *TRACED,
 ]  # fmt: skip

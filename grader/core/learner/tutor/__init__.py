@@ -19,7 +19,9 @@ from grader.core.learner.tutor import (
     callers,
     calls,
     causes,
+    commas,
     data,
+    flow,
     indexing,
     models,
     not_found,
@@ -29,6 +31,7 @@ from grader.core.learner.tutor import (
     silent,
     stated,
     syntax,
+    tracing,
     unfinished,
 )
 from grader.core.learner.tutor.diagnosis import Diagnosis, Line, Symptom
@@ -48,6 +51,8 @@ _searched: dict[object, Diagnosis | None] = {}
 _RULES = (
     *stated.FIRST,
     *older.RULES,
+    commas.unmeant_tuple,
+    *flow.RULES,
     *calls.FIRST,
     *models.FIRST,
     *unfinished.RULES,
@@ -125,7 +130,10 @@ def _search(
     standing = [each.advice for each in failure.suggestions if each.new not in rehearsal.refuted]
     if not (working or odd) and evident in standing:  # Its rehearsal was cut short.
         return evident
-    rules = (partial(repairs.verdict, working, odd or seen), *causes.WITH_REHEARSAL)
+    rules: list[Callable[..., Diagnosis | None]] = [partial(repairs.verdict, working, odd or seen)]
+    rules += causes.WITH_REHEARSAL
+    if not seen or (type(seen) is Symptom and (not seen.slip or seen.topic == "empty")):
+        rules += tracing.WITH_REHEARSAL
     found = _first((partial(rule, rehearsal=rehearsal) for rule in rules), failure)
     if odd and (not found or callers.is_inside(found, failure)):
         return odd

@@ -31,7 +31,7 @@ from grader.core.learner.tutor.kinds import (
     shape,
 )
 from grader.core.learner.tutor.operators import many_for_one, not_whole, one_number_at_a_time
-from grader.core.learner.tutor.origins import bindings, origin, trail
+from grader.core.learner.tutor.origins import bindings, find_upstream, made_for, origin, trail
 from grader.core.learner.tutor.unfinished import method_of_a_class, nested
 from grader.core.protocol.messages import say
 
@@ -356,7 +356,14 @@ def draws_too_many(failure: Failure) -> Diagnosis | None:
         pool_line=origin(pool).node.lineno,
         available=available,
     )
-    return Symptom("too-few-rows", message)
+    made = made_for(pool)
+    return Symptom("too-few-rows", message, made if made and type(made.node) is ast.List else None)
+
+
+def length_of_sparse(failure: Failure) -> Diagnosis | None:
+    if failure.at.called != "len" or not failure.says("length is ambiguous"):
+        return None
+    return Diagnosis("shapes", instead(failure.at.code, f"{failure.at.given[0].code}.shape[0]"))
 
 
 def not_json(failure: Failure) -> Diagnosis | None:
@@ -491,10 +498,19 @@ def refused_type(failure: Failure) -> Diagnosis | None:
     if failure.operation != "call" or not failure.is_a("TypeError"):
         return None
     if failure.says("must be encoded"):
+        if (made := origin(failure.at.given[0])).called in ("read", "read_text"):
+            message = say(
+                "The file is read as text here, but line {line} needs its bytes, as from "
+                '`open(path, "rb")` or `read_bytes()`.',
+                line=failure.at.node.lineno,
+            )
+            opened = find_upstream(made, lambda each: each.called == "open")
+            return Diagnosis("files", message, opened or made)
         return _cannot_use(failure, failure.at.given[0])
     named = re.findall(
         r"(?:not|got|type|^) ?'?(?:numpy\.)?(\w+)'?(?= object| has| found|$)", failure.text
     )
+    named += re.findall(r"^type (\w+) doesn't define", failure.text)
     named += re.findall(r"you passed a `(\w+)`", failure.text)
     given = [each for each in failure.at.given if each.kind in named]
     items = [item for each in failure.at.given for item in each.items()]
@@ -547,6 +563,7 @@ RULES = (
     array_for_a_number,
     empty,
     draws_too_many,
+    length_of_sparse,
     not_json,
     no_such_axis,
     shapes_of_arguments,

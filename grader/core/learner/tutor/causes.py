@@ -10,7 +10,7 @@ from grader.core.learner.tutor.data import column_lists, names_for_data
 from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, not_a_key
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
-from grader.core.learner.tutor.kinds import is_data, is_frame, is_model, shape
+from grader.core.learner.tutor.kinds import is_array, is_data, is_frame, is_model, shape
 from grader.core.learner.tutor.operators import loop_over_a_table, not_unpacked
 from grader.core.learner.tutor.origins import (
     assigned_to,
@@ -22,6 +22,8 @@ from grader.core.learner.tutor.origins import (
     upstream,
 )
 from grader.core.learner.tutor.rehearsal.runs import Rehearsal
+from grader.core.learner.tutor.tracing import traced
+from grader.core.learner.tutor.unfinished import none_passed_on
 from grader.core.protocol.messages import say
 
 
@@ -118,7 +120,7 @@ def rows_lost(failure: Failure, rehearsal: Rehearsal) -> Diagnosis | None:
 
 def nothing_picked(failure: Failure) -> Diagnosis | None:
     """A condition that no row meets. What is worked out from there on is empty, or NaN."""
-    if not failure.says("NaN|empty|with 0 sample"):
+    if not failure.says("NaN|empty|with 0 sample|by zero|size 0|zero-size|out-of-bounds"):
         return None
     picks = (each for each in upstream(failure.at) if isinstance(each.node, ast.Subscript))
     for each in picks:
@@ -207,9 +209,19 @@ def loop_gives_columns(failure: Failure) -> Diagnosis | None:
     return None
 
 
+def _is_plain(symptom: Diagnosis) -> bool:
+    """Whether it says more than the line that made its value would."""
+    owner = next(iter(symptom.about), None)
+    if not owner or symptom.topic != "attributes":
+        return owner is not None and type(owner.value) is tuple and len(symptom.about) == 1
+    return not origin(owner).called or is_array(owner.value) or is_model(owner.value)
+
+
 def where_made(symptom: Diagnosis | None, failure: Failure) -> Diagnosis | None:
     """Adds to a symptom the lines that made its values, without blaming one."""
-    if not symptom or symptom.slip:
+    if found := traced(symptom, failure):
+        return found
+    if not symptom or symptom.slip or _is_plain(symptom):
         return None
 
     def source(value: Expression) -> Expression:
@@ -245,6 +257,7 @@ def where_made(symptom: Diagnosis | None, failure: Failure) -> Diagnosis | None:
 
 
 RULES = (
+    none_passed_on,
     names_for_data,
     loop_gives_pairs,
     loop_gives_columns,

@@ -35,6 +35,7 @@ from grader.core.learner.tutor.origins import (
     looped_over,
     made_for,
     origin,
+    stores,
     upstream,
 )
 from grader.core.protocol.messages import Message, say
@@ -123,6 +124,15 @@ def _is_one_of_several(model: Expression) -> bool:
     return type(model.node) is ast.Name and bool(looped_over(model))
 
 
+def _item_maker(items: Expression) -> Expression:
+    """What the learner's function returns, if one makes each of these items."""
+    items = split_input(items) or items
+    file = items.scope.file
+    named = (items.part(node).value for node in ast.walk(items.node) if type(node) is ast.Name)
+    inside = (node for each in filter(None, map(file.definition, named)) for node in ast.walk(each))
+    return next((file.at(node) for node in inside if type(node) is ast.Return), items)
+
+
 def text_input(failure: Failure) -> Diagnosis | None:
     rows, members = rows_of(failure), members_of(failure)
     kinds = [type(each).__name__ for each in members if type(each).__name__ != "Pipeline"]
@@ -136,6 +146,13 @@ def text_input(failure: Failure) -> Diagnosis | None:
         flat = rows.node.elts[0] if len(rows.node.elts) == 1 else ast.List(inner, ast.Load())
         if len(rows.node.elts) in (1, len(inner)):
             return Diagnosis("text-data", instead(rows.code, rows.part(flat).code))
+    if reads_text and failure.says("'list' object has no attribute 'lower'"):
+        message = say(
+            "Each item of `{code}` is a list of words, but a vectorizer takes whole texts, and "
+            "splits them itself.",
+            code=rows.code,
+        )
+        return Diagnosis("text-data", message, _item_maker(origin(rows)))
     if kinds and "Vectorizer" in kinds[0] and is_frame(rows.value):
         message = say(
             "`{code}` is a table, but `{name}` reads one column of texts. Pick it with single "
@@ -247,6 +264,26 @@ def other_columns(failure: Failure) -> Diagnosis | None:
                     code=rows.code,
                 ),
             )
+        own, other = (find_upstream(e, lambda x: x.called == "get_dummies") for e in (rows, model))
+        if own and other and own.node is not other.node:
+            message = say(
+                "`get_dummies` makes columns only for the values that it is given, so here they "
+                "differ from those of line {line}. These differ: `{names}`.",
+                line=other.node.lineno,
+                names=listed(differing),
+            )
+            return Symptom("columns", message, own)
+        keys = (key for e in upstream(model) if type(e.node) is ast.Name for key, _ in stores(e))
+        added = next((e for e in keys if type(e.value) is str and e.value in differing), None)
+        if added and added.value in fitted:
+            message = say(
+                "Line {line} adds `{name}` to the table that the model is fitted on, but `{code}` "
+                "does not get that column.",
+                line=added.node.lineno,
+                name=added.value,
+                code=rows.code,
+            )
+            return Symptom("columns", message)
         message = say(
             "`{code}` does not have the columns that `{model}` was fitted on. These differ: "
             "`{names}`.",
@@ -273,7 +310,7 @@ def other_columns(failure: Failure) -> Diagnosis | None:
         fitted=found[2],
         given=found[1],
     )
-    return Symptom("shapes", message)
+    return Symptom("shapes", message, made if made and type(made.node) is ast.Subscript else None)
 
 
 def column_lists(failure: Failure) -> list[tuple[Any, list[str]]]:
@@ -297,7 +334,9 @@ def listed_column(failure: Failure) -> Diagnosis | None:
             "Vectorizer" in type(each).__name__ for each in parts(step)
         ):
             entry = _entry_of(failure, name)
-            return Diagnosis("shapes", instead(repr(name), repr([name])), entry) if entry else None
+            typed = entry and made_for(entry.part(entry.node.elts[-1]))
+            advice = instead(repr(name), repr([name]))
+            return Diagnosis("shapes", advice, typed or entry) if entry else None
     if failure.says("not a column of the dataframe"):
         for _, names in column_lists(failure):
             if absent := [name for name in names if name not in rows.value.columns]:
@@ -347,10 +386,17 @@ def text_column(failure: Failure) -> Diagnosis | None:
                 scaler = find_upstream(steps, lambda each: each.called.endswith("Scaler"))
                 return _holds_text(table, name, scaler or origin(steps))
             place = _in_a_list(failure, name, lists[:1])
+            if not (place or lists or failure.says("strategy")):
+                place = _chosen_by_dropping(table)
             return _holds_text(
                 table, name, place or (_entry_of(failure, lists[0]) if lists else None)
             )
     return None
+
+
+def _chosen_by_dropping(table: Expression) -> Expression | None:
+    made = split_input(origin(table)) or origin(table)
+    return find_upstream(made, lambda each: each.called == "drop" and each.place == made.place)
 
 
 def _is_mostly_numbers(column: Any) -> bool:

@@ -62,6 +62,25 @@ def missing_column(failure: Failure, table: Expression, name: Any, start: Expres
         is_used = "inplace" in removal.arguments and type(removal.parent) is not ast.Expr
         kind = Symptom if is_used else Diagnosis
         return kind("columns", message, removal if is_too_early else typed)
+    for node in (e for e in table.scope.nodes if type(getattr(e, "ctx", None)) is ast.Store):
+        if (store := table.part(node)).code == f"{table.code}.{name}":
+            message = say(
+                "`{code} = …` does not make a column. Write `{fix} = …`.",
+                code=store.code,
+                fix=f"{table.code}[{name!r}]",
+            )
+            return Diagnosis("columns", message, store)
+    if failure.says("None of") and len(_labels(start.value)) > 1 and (made := made_for(table)):
+        message = say(
+            "`{source}` gives a table with none of the columns that line {line} asks for. It has: "
+            "`{names}`.",
+            source=made.code,
+            line=failure.at.node.lineno,
+            names=listed(columns),
+        )
+        is_alike = any(closest(str(each), columns) for each in _labels(start.value))
+        if made.called and len(columns) > 1 and type(name) is str and not is_alike:
+            return Symptom("columns", message, made)
     _suggest_spelling(failure, "columns", typed, columns)
     message = say(
         "`{table}` has no column `{name}`. It has: `{names}`.",
@@ -116,6 +135,10 @@ def of_a_dictionary(failure: Failure) -> Diagnosis | None:
     is_added_to |= getattr(failure.at.parent, "target", None) is failure.at.node
     statement = next(e for e in whole.scope.file.around(whole.node) if isinstance(e, ast.stmt))
     is_added_to |= failure.at.code in map(ast.unparse, getattr(statement, "targets", ()))
+    is_added_to |= type(getattr(failure.at.parent, "ctx", None)) is ast.Store and (
+        getattr(failure.at.parent, "value", None) is failure.at.node
+    )
+    is_added_to |= getattr(failure.at.parent, "attr", "") in ("append", "extend", "add", "update")
     if is_added_to and not closest(str(wanted), whole.value, 0.6):
         message = say(
             "`{code}` has no value yet, so there is nothing to add to. Give it a first value, "
@@ -300,7 +323,12 @@ def _out_of_range(whole: Expression, axes: list[Expression]) -> Diagnosis | None
                 line=origin(whole).node.lineno,
                 shape=lengths,
             )
-            return Symptom("indexing", message)
+            # An array that is made for the loop to fill takes its size from that loop.
+            made = origin(whole)
+            source = counted.code.removeprefix("range(len(").removesuffix("))")
+            is_for_it = made.called in ("zeros", "empty", "ones", "full")
+            is_for_it &= f"{source}[{axis.code}" in ast.unparse(loop)
+            return Symptom("indexing", message, made if is_for_it else None)
         message = say(
             "`{code}` has no position {position}. Counting starts at 0, so its last one here is "
             "{last}.",

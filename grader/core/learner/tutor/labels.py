@@ -93,7 +93,10 @@ def _no_classes(labels: Expression, name: str, model: Expression | None) -> Diag
 
 def _has_classes(column: Expression) -> bool:
     """Whether its table has a column of few values that no list of features names."""
-    table, nodes = column.part(column.node.value).value, column.scope.file.nodes
+    owner, nodes = column.node.value, column.scope.file.nodes
+    table = column.part(
+        owner.value if getattr(owner, "attr", "") in ("loc", "iloc") else owner
+    ).value
     features = {getattr(e, "value", 0) for n in nodes if type(n) is ast.List for e in n.elts}
     others = (values for name, values in columns_of(table) if name and name not in features)
     return any(each.nunique() <= _FEW_CLASSES for each in others)

@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.core.learner.tutor import older
 from grader.core.learner.tutor.calls import cannot_be, lacks, needs_a_pair
+from grader.core.learner.tutor.commas import stray_comma
 from grader.core.learner.tutor.diagnosis import (
     Diagnosis,
     Symptom,
@@ -30,7 +31,7 @@ from grader.core.learner.tutor.kinds import (
     parts,
 )
 from grader.core.learner.tutor.not_found import copies_fitted, fitted_twin, is_fitted, search_of
-from grader.core.learner.tutor.operators import not_whole, stray_comma
+from grader.core.learner.tutor.operators import not_whole
 from grader.core.learner.tutor.origins import (
     assigned_to,
     find_upstream,
@@ -230,6 +231,14 @@ def refused_setting(failure: Failure) -> Diagnosis | None:
             return Diagnosis("parameters", misspelt(value, meant), made)
     if best := not_a_key(made, name):
         return best
+    if made.called in ("argmax", "argmin") and value == 0:
+        message = say(
+            "`{code}` gives a position, counted from 0, and not the value that stands there. "
+            "`{name}` cannot be 0.",
+            code=made.code,
+            name=name,
+        )
+        return Diagnosis("parameters", message, made)
     if isinstance(value, float) and "an int" in allowed and "float" not in allowed:
         return not_whole(given)._replace(topic="parameters")
     is_whole_list = isinstance(given.node, ast.Name) and type(made.node) in (ast.List, ast.Dict)

@@ -338,8 +338,7 @@ def unknown_attribute(failure: Failure) -> Diagnosis | None:
         kind=owner.kind,
         name=name,
     )
-    is_result = made.called and not (is_array(owner.value) or is_model(owner.value))
-    return Symptom("attributes", message, about=(owner,) if is_result else ())
+    return Symptom("attributes", message, about=(owner,))
 
 
 def _other_name(owner: Expression, name: str) -> str | None:
@@ -447,6 +446,21 @@ def _of_a_model(owner: Expression, name: str) -> Diagnosis | None:
             "`{name}` exists only after the model has been fitted. Call `fit` first.", name=name
         )
         return fitted_twin(owner) or Diagnosis("unfitted", message)
+    if (
+        is_pipeline(model)
+        and name.startswith(("predict", "decision"))
+        and hasattr(type(model), name)
+    ):
+        kind = type(model[-1]).__name__
+        step = find_upstream(owner, lambda e: bool(e.called) and type(e.value) is type(model[-1]))
+        message = say(
+            "`{code}` ends in `{kind}`, which has no `{name}`.",
+            code=owner.code,
+            kind=kind,
+            name=name,
+        )
+        if not hasattr(type(model[-1]), name):
+            return Symptom("attributes", message, step)
     if hasattr(getattr(model, "best_estimator_", None), name):
         return Diagnosis("attributes", rewrite(owner, f"{owner.code}.best_estimator_.{name}"))
     return None
@@ -551,12 +565,21 @@ def unknown_import(failure: Failure) -> Diagnosis | None:
     )
 
 
+def _block_of(call: Expression) -> str:
+    block = next((e for e in call.scope.file.around(call.node) if type(e) is ast.With), None)
+    return ast.unparse(block or call.scope.function or call.scope.file.tree)
+
+
 def unknown_file(failure: Failure) -> Diagnosis | None:
     if not isinstance(failure.error, FileNotFoundError):
         return None
     at, wanted = failure.at, str(failure.error.filename or "")
-    block = next((e for e in at.scope.file.around(at.node) if type(e) is ast.With), None)
-    is_written = block and re.search(r"\.(write\w*|dump)\(", ast.unparse(block))
+    holder = (
+        getattr(at.parent, "optional_vars", None) or getattr(at.parent, "targets", [at.node])[0]
+    )
+    name = re.escape(ast.unparse(holder))
+    writes = rf"{name}\.write|\.dump\(.*, {name}[,)]|file={name}[,)]"
+    is_written = re.search(writes, _block_of(at))
     if at.called == "open" and len(at.given) == 1 and is_written:
         return Diagnosis("files", instead(at.code, f"{at.code[:-1]}, 'w')"))
     files = sorted(

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from grader.core.learner.tutor.change import around
+from grader.core.learner.tutor.commas import stray_comma
 from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, instead, rewrite, shapes_differ
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
@@ -30,16 +31,6 @@ from grader.core.learner.tutor.origins import (
 from grader.core.protocol.messages import Message, say
 
 _REDUCTIONS = ("sum", "max", "min", "mean", "std", "var")
-
-
-def stray_comma(value: Expression) -> Diagnosis | None:
-    made = origin(value)
-    if not isinstance(made.node, ast.Tuple) or len(made.node.elts) != 1:
-        return None
-    only = made.part(made.node.elts[0])
-    return Diagnosis(
-        "types", say("The comma after `{code}` makes it a tuple.", code=only.code), made
-    )
 
 
 def many_for_one(value: Expression) -> Diagnosis:
@@ -156,6 +147,13 @@ def truth_of_many(failure: Failure) -> Diagnosis | None:
             code=many.code,
         )
         return Diagnosis("conditions", message)
+    if is_series(side.value) and type(many.parent) is ast.IfExp:
+        message = say(
+            "`if` decides only once, but `{code}` has an answer for each row. If a value for each "
+            "row is meant, use `np.where`.",
+            code=many.code,
+        )
+        return Symptom("conditions", message)
     found = many_for_one(side)
     return Symptom("conditions", found.message) if isinstance(found, Symptom) else found
 
@@ -199,9 +197,8 @@ def wrong_types(failure: Failure) -> Diagnosis | None:
             return _text_with_number(one, other, operator)
         if is_data(one.value) and is_text(one.value) and is_numeric:
             message = say("`{code}` holds text, not numbers.", code=one.code)
-            return Symptom(
-                "text-data", message, suspect(one.given[0] if one.called == "asarray" else one)
-            )
+            text = one.given[0] if one.called == "asarray" else one
+            return Symptom("text-data", message, suspect(text), (text,))
         if comma := stray_comma(one):
             return comma
         is_flat = type(one.value) in (list, range) and all(map(is_number, one.value[:50]))
@@ -211,12 +208,11 @@ def wrong_types(failure: Failure) -> Diagnosis | None:
             break
         if type(one.value) is tuple and is_number(other.value) and len(one.value) > 1:
             message = say(
-                "`{code}` is a tuple of {count} values, but it is used as one number. If one of "
-                "them is meant, pick it by its position, as with `[0]`.",
+                "`{code}` is a tuple of {count} values, but it is used as one number.",
                 code=one.code,
                 count=len(one.value),
             )
-            return Symptom("types", message)
+            return Symptom("types", message, about=(one,))
     if UNKNOWN is left.value or UNKNOWN is right.value:
         return None
     message = say(
@@ -319,7 +315,7 @@ def division_by_zero(failure: Failure) -> Diagnosis | None:
         return None
     if divisor.called == "len":
         return Symptom("empty", say("`{code}` is empty.", code=divisor.given[0].code))
-    return Diagnosis("division", say("This divides by `{code}`, which is 0.", code=divisor.code))
+    return Symptom("division", say("This divides by `{code}`, which is 0.", code=divisor.code))
 
 
 def loop_over_one(failure: Failure) -> Diagnosis | None:
@@ -379,6 +375,9 @@ def unpacking(failure: Failure) -> Diagnosis | None:
             return loop_over_a_table(whole)
         if type(whole.value) is dict:
             failure.suggest_instead(whole, "unpacking", "_0.items()", whole.node)
+        if whole.called == "values" and _has_items_for(loop.target, whole):
+            fix = f"{whole.part(whole.node.func.value).code}.items()"
+            return Diagnosis("unpacking", instead(whole.code, fix), whole)
         if loop.target is failure.at.node and (grouped := _grouped(failure.at, whole)):
             return grouped
         if found := failure.says(r"got (\d+)"):
@@ -400,6 +399,17 @@ def unpacking(failure: Failure) -> Diagnosis | None:
             count=count,
         )
     return Symptom("unpacking", message, place)
+
+
+def _has_items_for(target: Any, values: Expression) -> bool:
+    """`for name, (model, grid) in table.values()`."""
+    table = values.part(values.node.func.value).value
+    if type(table) is not dict or len(target.elts) != 2:
+        return False
+    inner = getattr(target.elts[1], "elts", None)
+    return bool(inner) and all(
+        type(e) is tuple and len(e) == len(inner or ()) for e in table.values()
+    )
 
 
 def loop_over_a_table(table: Expression) -> Diagnosis:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from grader.core.learner.tutor.expressions import Expression, Scope
-from grader.core.learner.tutor.kinds import UNKNOWN
+from grader.core.learner.tutor.kinds import UNKNOWN, is_frame
 
 _MAX_STEPS, _MAX_UPSTREAM = 20, 600
 
@@ -66,7 +66,7 @@ def suspect(value: Expression) -> Expression:
 
 
 def _has_served(name: Expression, only_before: bool = False) -> bool:
-    if not isinstance(name.node, ast.Name) or not (found := bindings(name)):
+    if not isinstance(name.node, ast.Name) or name.loop_over() or not (found := bindings(name)):
         return False
     is_parameter, file = isinstance(found[0].node, ast.arg) and not only_before, name.scope.file
     for node in found[0].scope.nodes:
@@ -90,10 +90,15 @@ def upstream(*starts: Expression) -> Iterator[Expression]:
         seen.add(each.node)
         if isinstance(each.node, ast.expr):
             yield each
-        waiting += map(each.part, ast.iter_child_nodes(each.node))
-        waiting += each.returns()
-        if isinstance(each.node, ast.Name) and isinstance(each.node.ctx, ast.Load):
-            waiting += [*feeds(each), *(part for store in _stores(each) for part in store)]
+        waiting += inputs_of(each)
+
+
+def inputs_of(each: Expression) -> list[Expression]:
+    """What went straight into it."""
+    found = [*map(each.part, ast.iter_child_nodes(each.node)), *each.returns()]
+    if isinstance(each.node, ast.Name) and isinstance(each.node.ctx, ast.Load):
+        found += [*feeds(each), *(part for store in stores(each) for part in store)]
+    return found
 
 
 def find_upstream(start: Expression, wanted: Callable[[Expression], object]) -> Expression | None:
@@ -107,7 +112,7 @@ def literal(start: Expression, text: object) -> Expression | None:
     )
 
 
-def bindings(name: Expression) -> list[Expression]:
+def bindings(name: Expression, may_have_run: bool = True) -> list[Expression]:
     """The places that have set a name before this use of it, the last one first."""
     scope = _home(name)
     found = [Expression(node, scope) for node in scope.nodes if _binds(node, name.node.id)]
@@ -124,7 +129,17 @@ def bindings(name: Expression) -> list[Expression]:
     ]
     if later and earlier and _is_contradicted(earlier[0], name):
         return later + earlier
+    if may_have_run and len(earlier) > 1 and name.value is None and _was_skipped(*earlier[:2]):
+        return earlier[1:]
     return earlier
+
+
+def _was_skipped(last: Expression, before: Expression) -> bool:
+    """For a name that is `None`: it began so, and a branch would have given it something else."""
+    new, old = _assigned(last), _assigned(before)
+    branches = (e for e in last.scope.file.around(last.node) if type(e) in (ast.If, ast.For))
+    is_branched = any(before.node not in ast.walk(each) for each in branches)
+    return bool(new and old and is_branched and old.code == "None" and new.value is not None)
 
 
 def assigned_to(name: Expression) -> Expression | None:
@@ -139,7 +154,7 @@ def looped_over(name: Expression) -> Expression | None:
     if loop := name.loop_over():
         return loop[1]
     found = bindings(name)[:1]
-    statement = _statement(found[0]) if found else None
+    statement = statement_of(found[0]) if found else None
     return found[0].part(statement.iter) if isinstance(statement, ast.For) else None
 
 
@@ -199,13 +214,13 @@ def is_in_comprehension(binding: Expression) -> bool:
     return any(isinstance(each, ast.comprehension) for each in around)
 
 
-def _statement(part: Expression) -> Any:
+def statement_of(part: Expression) -> Any:
     around = [part.node, *part.scope.file.around(part.node)]
     return next((each for each in around if isinstance(each, ast.stmt)), None)
 
 
 def _done_at(binding: Expression) -> tuple[int, int]:
-    statement = _statement(binding)
+    statement = statement_of(binding)
     last: Any = statement if isinstance(statement, ast.Assign | ast.AugAssign) else binding.node
     return last.end_lineno, last.end_col_offset
 
@@ -215,12 +230,14 @@ def feeds(name: Expression) -> list[Expression]:
     if loop := name.loop_over():
         return [loop[1]]
     for binding in bindings(name)[:1]:
-        statement = _statement(binding)
+        statement = statement_of(binding)
         if isinstance(binding.node, ast.arg):
             return list(filter(None, [_assigned(binding)]))
         if isinstance(statement, ast.AugAssign):
             before = ast.copy_location(ast.Name(name.node.id, ast.Load()), statement)
             return [binding.part(statement.value), binding.part(before)]
+        if isinstance(binding.parent, ast.withitem):
+            return [binding.part(binding.parent.context_expr)]
         if isinstance(statement, ast.Assign | ast.For):
             return [binding.part(getattr(statement, "iter", None) or statement.value)]  # type: ignore[union-attr]
     return []
@@ -232,7 +249,7 @@ def _before(value: Expression) -> Expression | None:
             if loop := value.loop_over():
                 return _looped(name, *loop, value.value)
             for binding in bindings(value)[:1]:
-                if isinstance(statement := _statement(binding), ast.For):
+                if isinstance(statement := statement_of(binding), ast.For):
                     return _looped(
                         name, statement.target, binding.part(statement.iter), value.value
                     )
@@ -249,7 +266,7 @@ def _assigned(binding: Expression) -> Expression | None:
     if isinstance(binding.node, ast.arg):
         call = binding.scope.call
         return call.arguments.get(binding.node.arg) if call else None
-    statement = _statement(binding)
+    statement = statement_of(binding)
     if not isinstance(statement, ast.Assign):
         return None
     whole, target = binding.part(statement.value), binding.parent
@@ -271,7 +288,7 @@ def _looped(name: str, target: Any, iterable: Expression, value: Any) -> Express
     return next((each for each in iterable.items() if each.value is value), None)
 
 
-def _stores(container: Expression) -> list[tuple[Expression, Expression]]:
+def stores(container: Expression) -> list[tuple[Expression, Expression]]:
     """The key and the value of each `container[key] = value` and `container.append(value)`."""
     scope, found = _home(container), []
     since = max((_done_at(each) for each in bindings(container)[:1]), default=(0, 0))
@@ -289,15 +306,18 @@ def _stores(container: Expression) -> list[tuple[Expression, Expression]]:
 
 
 def _item(container: Expression, key: Any) -> Expression | None:
+    if is_frame(container.value) and type(key) is str and type(container.node) is ast.Name:
+        columns = [v for k, v in stores(container) if getattr(k.node, "value", None) == key]
+        return columns[-1] if columns else None
     if type(container.value) not in (dict, list, tuple) or type(key) is slice:
         return None
     for each in trail(container):
         if isinstance(each.node, ast.Name) and isinstance(each.node.ctx, ast.Load):
-            stores = [
-                (k.value if type(k.node) is ast.Constant else UNKNOWN, v) for k, v in _stores(each)
+            keyed = [
+                (k.value if type(k.node) is ast.Constant else UNKNOWN, v) for k, v in stores(each)
             ]
-            exact = [value for stored, value in stores if stored == key][-1:]
-            if possible := exact or [value for stored, value in stores if stored is UNKNOWN]:
+            exact = [value for stored, value in keyed if stored == key][-1:]
+            if possible := exact or [value for stored, value in keyed if stored is UNKNOWN]:
                 return possible[0] if len(possible) == 1 else None
         match each.node:
             case ast.DictComp(value=node) | ast.ListComp(elt=node):

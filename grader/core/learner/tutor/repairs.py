@@ -39,11 +39,15 @@ def verdict(
     """A repair, if it has no rival. Rivals that are all on one line still show that line."""
     if not working:
         return None
+    if len({_place(change).place for change in working}) > 1:
+        working = _singled_out(working)
     best, place = working[0], _place(working[0])
     is_clear = seen and seen.topic != "unclear"
     topic = seen.topic if seen and is_clear else "shapes"
     if len({_place(change).place for change in working}) > 1:
-        return _either(working, topic, failure)
+        # The `fit` that went to another model is worth seeing, whichever of the two is meant.
+        is_misfitted = seen and failure.is_a("NotFittedError") and best.kind == "variable"
+        return Symptom(topic, seen.message, place) if seen and is_misfitted else None
     if len(working) == 1 and best.kind != "weak":
         worded = Diagnosis(topic, _worded(best, failure, rehearsal), place)
         return best.advice or _misnamed(best) or worded
@@ -67,26 +71,16 @@ def verdict(
     return Symptom(topic, message, place)
 
 
-def _either(working: list[Change], topic: str, failure: Failure) -> Diagnosis | None:
-    """Two repairs on two lines. Only the task tells them apart. The likelier one is shown."""
-    is_weak = any(change.kind == "weak" for change in working)
-    if len(working) != 2 or (is_weak and not _are_mirrored(*working)):
-        return None
-    one, other = working
-    (first, first_fix), (second, second_fix) = _both_forms(one), _both_forms(other)
-    message = say(
-        "Line {line} runs with either of two changes: `{first_fix}` for `{first}` on line "
-        "{first_line}, or `{second_fix}` for `{second}` on line {second_line}. Check which one you "
-        "mean, if any.",
-        line=failure.at.node.lineno,
-        first=first,
-        first_fix=first_fix,
-        first_line=one.old.node.lineno,
-        second=second,
-        second_fix=second_fix,
-        second_line=other.old.node.lineno,
-    )
-    return Symptom(topic, message, one.old)
+def _singled_out(working: list[Change]) -> list[Change]:
+    """Of changes on several lines, the one with more evidence than that it runs."""
+
+    def is_backed(change: Change) -> bool:
+        spare = {getattr(e.node, "id", None) or e.node.arg for e in unused(change.old.scope)}
+        uses_a_spare = type(change.new) is ast.Name and change.new.id in spare
+        return change.kind != "weak" and bool(change.advice or uses_a_spare)
+
+    backed = list(filter(is_backed, working))
+    return backed if len(backed) == 1 and backed[0] is working[0] else working
 
 
 def _ranked(failure: Failure, rehearsal: Rehearsal, has_served: bool) -> list[Change]:

@@ -10,6 +10,7 @@ from grader.core.learner.tutor.change import altered
 from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, instead, rewrite
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
+from grader.core.learner.tutor.flow import never_changed
 from grader.core.learner.tutor.kinds import (
     UNKNOWN,
     is_data,
@@ -71,6 +72,21 @@ def none(failure: Failure) -> Diagnosis | None:
         found = _settings(failure, None)
     if not found or (isinstance(found.node, ast.Constant) and failure.operation == "call"):
         return None
+    return next(filter(None, map(never_changed, trail(found))), None) or _none_from(found)
+
+
+def none_passed_on(failure: Failure) -> Diagnosis | None:
+    """A list or a table took it without complaint."""
+    for each in (e for e in upstream(failure.at) if type(e.node) is ast.Call):
+        is_kept = type(each.parent) in (ast.Assign, ast.Return)
+        changed = _changed_in_place(each) if is_kept else None
+        owner = changed and origin(changed).node
+        if type(owner) in (ast.List, ast.Dict, ast.ListComp, ast.DictComp):
+            return _none_from(each)
+    return None
+
+
+def _none_from(found: Expression) -> Diagnosis:
     made = origin(found)
     if made.inside and not made.returns():
         return no_result(Expression(made.node, made.inside))

@@ -8,6 +8,7 @@ from typing import Any
 
 from grader.core.learner.tutor.change import (
     Change,
+    advised,
     altered,
     name_at,
     swapped,
@@ -45,6 +46,8 @@ def other_arguments(facts: Facts, call: Expression) -> Iterator[Change]:
         gain = _agreement(call.part(changed)) - _agreement(call)
         is_lenient = library(function) == "numpy"  # Its functions take arrays nearly anywhere.
         cost = 1.5 + (second - first > 1) + is_lenient / 2 - gain * 0.6
+        # Two typed sizes that worked where they stand fit many a program in the other order too.
+        cost += call.called == "reshape" and call.place != facts.failure.at.place
         yield Change(call, changed, cost, "weak" if gain < 0 else "order", about)
     if len(given) > 2:
         about = call.given[-1].code, call.given[0].code
@@ -127,7 +130,10 @@ def other_options(facts: Facts, call: Expression) -> Iterator[Change]:
             )
     for name, cause in _SWITCHES.items():
         if name not in taken and facts.failure.says(cause) and name in {e.name for e in parameters}:
-            yield Change(call, _with_option(node, name, ast.Constant(True)), 1)
+            changed = _with_option(node, name, ast.Constant(True))
+            yield advised(
+                call, changed, 1, "arguments", instead(call.code, call.part(changed).code)
+            )
     for name in options:
         if call.called == "read_csv" or (name == "inplace" and type(call.parent) is not ast.Expr):
             yield Change(call, _without(node, name), 1.5)

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import re
 from collections.abc import Iterator
 from functools import reduce
 from itertools import combinations
@@ -18,11 +17,11 @@ from grader.core.learner.tutor.change import (
 )
 from grader.core.learner.tutor.changes.facts import Facts
 from grader.core.learner.tutor.changes.steps import NEEDS_ONE_NUMBER
-from grader.core.learner.tutor.diagnosis import instead
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.kinds import (
     UNKNOWN,
     dimensions,
+    is_array,
     is_data,
     is_frame,
     is_series,
@@ -55,7 +54,10 @@ def other_collections(facts: Facts, each: Expression) -> Iterator[Change]:
         yield Change(each, ast.Call(name_at("zip", each.node), items, []), 1, "value")
     if not items or value is UNKNOWN:
         return
-    if type(node) is not ast.List:
+    # In an array's brackets, a list picks whole rows. That runs, but means something else.
+    if type(node) is not ast.List and not is_array(
+        facts.value(getattr(each.parent, "value", node))
+    ):
         yield Change(each, ast.List(items, ast.Load()), 1, "value")
     if type(node) is ast.List and len(items) == 1:
         yield Change(each, items[0], 1.5, "value")
@@ -64,12 +66,6 @@ def other_collections(facts: Facts, each: Expression) -> Iterator[Change]:
                 yield Change(
                     each, around(f"{name}[_0]", items[0]), 1.6 + (name not in each.scope.names)
                 )
-    if type(node) is ast.Tuple and [type(getattr(e, "value", None)) for e in items] == [int, int]:
-        written = ast.get_source_segment("\n".join(facts.file.listing.lines[facts.file.name]), node)
-        for form, mark in ((r"\d+,(?!000)\d+", "."), (r"[1-9]\d*,\d{3}", "")):
-            if written and re.fullmatch(form, written):
-                number = around(written.replace(",", mark), node)
-                yield advised(each, number, 0.5, "types", instead(written, ast.unparse(number)))
     # Sizes may fit with training and test rows, or two settings, exchanged. That is never meant.
     is_fixed = any("test" in words(ast.unparse(e)) for e in getattr(each.parent, "targets", ()))
     is_index = type(each.parent) is ast.Subscript

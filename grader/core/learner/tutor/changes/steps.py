@@ -44,7 +44,7 @@ def _with_axes(count: int) -> Callable[[Any], bool]:
 
 def _is_a_choice(value: Any) -> bool:
     """To pick one of several models would drop a step of the method."""
-    return type(value) is tuple and sum(map(is_model, value)) < 2
+    return type(value) is tuple and len(value) > 1 and sum(map(is_model, value)) < 2
 
 
 def _is_tabular(value: Any) -> bool:
@@ -70,8 +70,13 @@ _ENDINGS = (
     _Step("_0[1]", _is_a_choice, r"tuple|Got \(", 1.9),
     _Step("_0.index", is_series, "^[0-9.e-]+$|np.float", 1.5),
     _Step("_0.dt.year", is_series, "datetime64", 1.5),
-    _Step("_0.hexdigest()", lambda value: hasattr(value, "hexdigest"), "HASH", 1),
-    _Step("_0.toarray()", lambda value: is_a(value, "scipy.sparse", "spmatrix"), "[Ss]parse", 1.5),
+    _Step("_0.hexdigest()", lambda value: hasattr(value, "hexdigest"), "HASH|SHA|MD5", 1),
+    _Step(
+        "_0.toarray()",
+        lambda value: is_a(value, "scipy.sparse", "spmatrix"),
+        "[Ss]parse(?! array length)",
+        1.5,
+    ),
     _Step("dict(_0)", _of(zip), "zip", 1),
     _Step("{pandas}.read_csv(_0)", lambda value: _of(str)(value) and value.endswith(".csv"), "", 1),
     _Step("{pandas}.DataFrame(_0)", _is_tabular, _NEEDS_A_TABLE, 2),
@@ -164,7 +169,8 @@ def steps_too_many(facts: Facts, each: Expression) -> Iterator[Change]:
                 yield Change(each, inner, 1.5, "value")
         case ast.Subscript(slice=ast.Name() as key) if type(facts.value(node.value)) is dict:
             if getattr(each.parent, "arg", None) or isinstance(each.parent, ast.Call):
-                yield Change(each, key, 2, "value" if is_whole(facts.value(key)) else "weak")
+                is_asked_for = is_whole(facts.value(key)) and says(r"\bint(eger)?\b")
+                yield Change(each, key, 2, "value" if is_asked_for else "weak")
         case ast.Attribute(value=inner, attr="T" | "values"):
             yield Change(each, inner, 2, "value")
         case ast.Subscript(value=inner, slice=ast.Constant(int()), ctx=ast.Load()):
