@@ -38,6 +38,8 @@ Deno.test("each command makes the edit that Jupyter would", () => {
     [commands.addAbove, "a|", "# %%\n|\n# %%\na"],
     [commands.deleteCell, "a|\n# %% B\nb", "# %% B\n|b"],
     [commands.deleteCell, "a\n# %%\nb|", "a|"],
+    [commands.pasteCell("# %%\nc", true), "a|\n# %%\nb", "a\n# %%\nc|\n# %%\nb"],
+    [commands.pasteCell("# %%\nc", false), "a|", "# %%\nc|\n# %%\na"],
     [commands.moveCell(-1), "a\n# %% B\nb|", "# %% B\nb|\n# %%\na"],
     [commands.moveCell(1), "a|\n# %% B\nb", "# %% B\nb\n# %%\na|"],
     [commands.splitCell, "a\nb|b", "a\n# %%\n|bb"],

@@ -87,6 +87,12 @@ Deno.test("after any order of runs, updating gives what running from the top giv
   }));
 });
 
+Deno.test("a name that is taken back for one cell gets its last value again", () => {
+  const notebook = new Notebook("m < 1", "< m", "m < 2", "< m", "z <").run(0, 1, 2, 3, 4, 1);
+  equal(notebook.update(), [0, 1, 2, 3]);
+  equal(notebook.run(3).stale, []);
+});
+
 Deno.test("a change in place stays its cell's when a second run has no effect", () => {
   const notebook = new Notebook("a <", "< a 1", "< a").run(0);
   const change = { reads: ["a"], binds: [], changes: ["a"], unchanged: [] };

@@ -66,6 +66,33 @@ def test_cells_are_moved_deleted_and_brought_back_with_their_output(lab):
     expect(lab.editor.locator(".cm-note")).to_have_text(["My notes", "x = 1"])
 
 
+def test_cells_are_cut_and_pasted_and_colabs_keys_work(lab):
+    lab.write(program("a", "b"))
+    for key in ["Escape", "k", "x", "v", "k", "c", "Shift+V"]:
+        lab.page.keyboard.press(key)
+    assert lab.code == "# %%\n" + program("b", "b", "a")
+    for key in ["Enter", "Control+m", "d", "Control+m", "b", "c"]:
+        lab.page.keyboard.press(key)
+    assert lab.code == "# %%\n" + program("b", "c", "a")
+
+
+def test_a_rewritten_module_makes_its_users_stale(lab):
+    lab.run(program("%%writefile mine.py\nV = 1", "import mine\nprint(mine.V)"))
+    lab.line("V = 1").click()
+    lab.page.keyboard.type("2")
+    lab.page.keyboard.press("Control+Enter")
+    expect(lab.cells.nth(1)).to_contain_text("an earlier value of ./mine.py")
+    lab.button("Stale cells: 1").click()
+    expect(lab.output.last).to_have_text("12")
+
+
+def test_quick_code_has_a_time_and_a_minus_stays_on_the_left(lab):
+    output = lab.run("%timeit -n 2 -r 2 pass\nprint('دقت', -1.5, [1, 2])")
+    expect(output.locator("bdi[dir=ltr]")).to_have_text(["-1.5", "[1, 2]"])
+    expect(lab.editor.locator("span[dir=ltr]")).to_have_text("'دقت'")
+    assert not output.inner_text().startswith("0 ns")
+
+
 def test_a_note_shows_lists_and_formulas_until_it_is_edited(lab):
     lab.write(program("# %% [markdown]\n# - so $x^2$\n#\n# $$\n# a\n# + b\n# $$", "pass"))
     expect(lab.editor.locator("math")).to_have_text(["x2", "a+b"])
@@ -156,6 +183,7 @@ def test_stop_keeps_the_variables_and_names_the_line(lab):
     expect(lab.output).to_contain_text(
         "Stopped. It had got to Line 5. Stopping kept your variables."
     )
+    assert states(lab) == ["done", "stopped", "new"]
     lab.button("Add a code cell below").click()
     lab.page.keyboard.insert_text("kept")
     lab.page.keyboard.press("Control+Enter")
@@ -341,7 +369,7 @@ def test_the_method_is_followed_live_and_a_deleted_peek_still_counts(knn_page, k
 
     leak = "X = StandardScaler().fit_transform(X)"
     lab.run(knn.solution.replace("X_train, X_test,", f"{leak}\nX_train, X_test,"))
-    expect(lab.cells.first).to_contain_text("StandardScaler learns from rows that later score")
+    expect(lab.cells.first).to_contain_text("StandardScaler learns from rows that")
     lab.cells.first.get_by_role("button", name="Line 8").click()
     expect(lab.editor.locator(".cm-leak-line")).to_have_text(leak)
 

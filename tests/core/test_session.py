@@ -131,6 +131,35 @@ def test_a_file_is_read_and_bound_as_a_name_is():
     assert (again["reads"], again["unchanged"]) == ([], ["Path", "./a"])
 
 
+def test_a_module_that_a_cell_writes_is_imported_as_from_the_top():
+    notebook = Notebook(
+        "%%writefile inner.py\nV = 1",
+        "%%writefile outer.py\nfrom inner import V",
+        "import outer\nprint(outer.V)",
+        "%%writefile inner.py\nV = 3",
+        "from outer import V\nprint(V)",
+    )
+    assert {"./inner.py", "./outer.py"} <= set(notebook.run_all()[2]["reads"])
+    assert printed(notebook.output) == "1\n"
+    notebook.run(0, "%%writefile inner.py\nV = 2"), notebook.run(2)
+    assert printed(notebook.output) == "2\n"
+    for value in "45":
+        notebook.run(4, f"open('own.py', 'w').write('V = {value}');\nimport own\nprint(own.V)")
+        assert printed(notebook.output) == f"{value}\n"
+
+
+def test_a_table_follows_the_display_options():
+    notebook = Notebook("import pandas as pd\ndf = pd.DataFrame([[0.04567, 12.3456]])", "df")
+    notebook.run(0)
+    options = {
+        "'display.precision', 2": "0.05 12.35",
+        "'float_format', '{:.0%}'.format": "5% 1235%",
+    }
+    for option, shown in options.items():
+        notebook.run(1, f"pd.set_option({option})\ndf")
+        assert notebook.output[-1]["rows"] == [["0", *shown.split()]]
+
+
 def test_an_equal_number_is_unchanged_and_models_are_named():
     notebook = Notebook("class Model:\n    fit = 0\nm, a = Model(), [1]", "m\nscore = a[0] / 3")
     notebook.run_all()

@@ -177,7 +177,7 @@ export class Notebook extends EventTarget implements SessionListener {
     const locate = (location: Location) => this.locate(task.cells, location);
     const isStopped = outcome === "interrupted" || prompt !== null;
     const took = duration.format(Math.max(seconds, 0.01));
-    view.result = { text: isStopped ? t("stopped") : error?.kind ?? took, error };
+    view.result = { text: isStopped ? t("stopped") : error?.kind ?? took, error, isStopped };
     this.#ran.set(task.cell.id, task.cell);
     if (error) view.showError(error, locate);
     if (isStopped) {
@@ -193,7 +193,7 @@ export class Notebook extends EventTarget implements SessionListener {
     const view = this.#finish(task);
     view.output.fail(cause);
     if (lostVariables && cause instanceof Stopped) view.output.note(t("stopped_lost"));
-    if (cause instanceof Stopped) view.result = { text: t("stopped") };
+    if (cause instanceof Stopped) view.result = { text: t("stopped"), isStopped: true };
   }
 
   drained(tasks: Task[]): void {

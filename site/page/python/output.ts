@@ -5,6 +5,7 @@ import type { Frame, Location, Output, ProgramError } from "../../host/protocol.
 import { button, type Child, codeBlock, el, icon } from "../ui/dom.ts";
 import { download } from "../ui/files.ts";
 import { messageText, rich, t } from "../ui/text.ts";
+import { orderNumbers } from "./numbers.ts";
 import { diagram, figure, prose, table, value } from "./rich-output.ts";
 import { Terminal } from "./terminal.ts";
 
@@ -150,6 +151,7 @@ export class OutputView {
     this.#following.add(block);
     requestAnimationFrame(() => {
       this.#following.delete(block);
+      orderNumbers(block);
       block.scrollTop = block.scrollHeight;
     });
   }

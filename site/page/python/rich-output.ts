@@ -3,6 +3,7 @@ import type { DiagramOutput, ImageOutput, TableOutput, ValueOutput } from "../..
 import { openDialog } from "../ui/dialog.ts";
 import { codeBlock, el, grid, iconButton, scroller } from "../ui/dom.ts";
 import { t } from "../ui/text.ts";
+import { orderNumbers } from "./numbers.ts";
 
 export function table({ headers, rows, labels, shape }: TableOutput): HTMLElement {
   return el(
@@ -42,7 +43,12 @@ export function diagram({ parts, is_fitted }: DiagramOutput): HTMLElement {
 
 export function value({ code, text }: ValueOutput): HTMLElement {
   const caption = el("code", { class: "muted" }, code);
-  return el("div", { class: "value", dir: "ltr" }, caption, text && codeBlock("", text));
+  return el(
+    "div",
+    { class: "value", dir: "ltr" },
+    caption,
+    text && orderNumbers(codeBlock("", text)),
+  );
 }
 
 /** Few programs show any, so its source stands in until the renderer has loaded. */

@@ -12,6 +12,7 @@ import {
   lineNumbers,
 } from "@codemirror/view";
 import { StyleModule } from "style-mod";
+import { quotesApart } from "./right-to-left.ts";
 import { t } from "./text.ts";
 
 // CodeMirror gives a document a <style> element, which our Content-Security-Policy forbids. A root
@@ -100,6 +101,7 @@ export class Editor {
         highlightSpecialChars({ addSpecialChars: /\u00a0/ }),
         EditorView.lineWrapping,
         markedLine,
+        quotesApart,
         noTabTrap,
         typeOverSelection,
         keymap.of([

@@ -11,6 +11,7 @@ from typing import Any
 
 _RUNS = 7
 _SECONDS_TO_REPEAT = 3
+_FINE_STEP = 4e-6
 
 Repeating = Callable[[dict[str, Any]], AbstractContextManager[object]]
 """Keeps further runs among these names from showing, and from changing what follows."""
@@ -48,8 +49,22 @@ class Clock:
             return None
         timer = timeit.Timer(self.code, globals=names)
         loops, first = (loops, timer.timeit(loops)) if loops else timer.autorange()
+        least = _least_measurable()
+        while first < least:
+            loops, first = loops * 10, timer.timeit(loops * 10)
         runs = runs or min(_RUNS, int(_SECONDS_TO_REPEAT / max(first, 0.001)))
         return TimeitResult([first, *timer.repeat(runs - 1, loops)], loops)
+
+
+def _least_measurable() -> float:
+    """A browser's clock moves in coarse steps, and a few quick loops fit between two of them."""
+    steps = []
+    for _ in range(3):
+        start = time.perf_counter()
+        while (now := time.perf_counter()) == start:
+            pass
+        steps.append(now - start)
+    return 10 * min(steps) if min(steps) > _FINE_STEP else 0
 
 
 class TimeitResult:

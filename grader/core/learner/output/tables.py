@@ -63,6 +63,12 @@ def _cell(value: Any) -> str:
     if isinstance(value, tuple):
         return " ".join(map(_cell, value))[:MAX_CELL]
     if isinstance(value, float | sys.modules["numpy"].floating):
-        rounded = float(format(value, ".6g" if -1 < value < 1 else ".6f"))
+        option = sys.modules["pandas"].get_option
+        if (own := option("display.float_format")) and value == value:
+            return str(own(value))[:MAX_CELL]
+        digits = option("display.precision")
+        # With the usual six digits, a small number keeps six of its own.
+        is_small = abs(value) < (1 if digits == 6 else 10.0**-digits)
+        rounded = float(format(value, f".{digits}{'g' if is_small else 'f'}"))
         return str(rounded).replace("nan", "NaN")
     return str(value)[:MAX_CELL]

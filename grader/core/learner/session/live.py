@@ -18,6 +18,7 @@ from grader.core.learner.off_record import off_record
 from grader.core.learner.output.console import Console
 from grader.core.learner.session.definitions import Definitions
 from grader.core.learner.session.fingerprints import Fingerprints
+from grader.core.learner.session.modules import WrittenModules
 from grader.core.learner.session.names import Names
 from grader.core.learner.session.rewind import Rewind
 from grader.core.learner.session.variables import variables
@@ -46,12 +47,14 @@ class Session(Execution):
         self._file_stamps = self._stamp_files()
         self._offered: set[str] = set()
         self._writers: dict[str, int] = {}  # the cell that last wrote each file
+        self._modules = WrittenModules(self._workspace)
 
     def run_cell(self, request: CellRequest, host: Host, reply: CellReply) -> None:
         """Fills in the reply."""
         program, cell = request["program"], request["cell"]
         starts = self._load(program, request["cells"], cell, request["inputs"])
         events = self.history.events if self.history else 0
+        self._modules.forget([cell], [path for path, by in self._writers.items() if by == cell])
         with self.active(), interruptible() as interrupted:
             self._prepare_for_input(program, request["inputs"])
             before = {name: _identity(value) for name, value in self.namespace.items()}
@@ -73,7 +76,11 @@ class Session(Execution):
         self._report_names(before, reply)
         made = set(reply["binds"]) - set(reply["unchanged"])
         self._definitions.note(cell, starts[cell], map(self.namespace.get, made))
-        self._report_file_use(cell, opened, self._report_files(reply), reply)
+        changed = self._report_files(reply)
+        imported = self._modules.imported(cell, [e.node for e in source.statements(self.code)])
+        opened |= {str(self._workspace.folder / path) for path in imported}
+        self._report_file_use(cell, opened, changed, reply)
+        self._modules.forget(request["cells"][request["cells"].index(cell) + 1 :], changed)
         reply["variables"] = variables(self.namespace)
         reply["has_new_steps"] = bool(self.history and self.history.events > events)
 

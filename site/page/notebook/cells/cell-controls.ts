@@ -17,12 +17,24 @@ export interface Controlled {
 
 const DOUBLE_PRESS_MS = 700;
 const addCode = cells.addBelow(false);
+/** After Ctrl+M, where it differs from Jupyter. */
+const IN_COLAB: Record<string, Command> = {
+  "d": cells.deleteCell,
+  "k": cells.moveCell(-1),
+  "j": cells.moveCell(1),
+  "p": cells.goToCell(-1),
+  "n": cells.goToCell(1),
+  "-": cells.splitCell,
+};
 
 export class CellControls {
   readonly tools: HTMLElement;
   readonly keys: Extension;
   readonly #anywhere: Record<string, Command>;
   #lastPress = { key: "", at: 0 };
+  #copied = "";
+  /** Colab's Ctrl+M was pressed, so the next key is a command, and typing then goes on. */
+  #isPrefixed = false;
 
   constructor(private readonly view: EditorView, private readonly notebook: Controlled) {
     const run = (then: Command = () => true): Command => (view) => (notebook.runCell(), then(view));
@@ -42,6 +54,7 @@ export class CellControls {
       "Backspace": (view) => cells.joinBackward(view) || joinTextLines(view),
       "Delete": cells.holdForward,
       "Escape": () => (notebook.focusBar(), true),
+      "Ctrl-m": () => (notebook.focusBar(), this.#isPrefixed = true),
     };
     this.keys = Prec.high(keymap.of(Object.entries(inCode).map(([key, run]) => ({ key, run }))));
 
@@ -75,14 +88,26 @@ export class CellControls {
     const key = /^[^ -~]$/.test(event.key) ? event.code.replace("Key", "") : event.key;
     const name = [ctrlKey && "Ctrl", metaKey && "Meta", altKey && "Alt", shiftKey && "Shift"]
       .filter(Boolean).concat(key.length === 1 ? key.toLowerCase() : key).join("-");
+    if (["Control", "Shift"].includes(key)) return;
+    if (name === "Ctrl-m" && event.defaultPrevented) return;
+    const isPrefixed = this.#isPrefixed;
+    this.#isPrefixed = false;
     const isFree = name in this.#anywhere && !target.closest(".cm-content, a, input");
     if (!isFree && !target.matches(".cell-bar")) return;
     const isSecond = this.#lastPress.key === name &&
       timeStamp - this.#lastPress.at < DOUBLE_PRESS_MS;
     this.#lastPress = { key: isSecond ? "" : name, at: timeStamp };
+    const copy: Command = ({ state }) => (this.#copied = cells.copyOf(state), true);
+    const paste = (isBelow: boolean): Command => (view) =>
+      this.#copied !== "" && cells.pasteCell(this.#copied, isBelow)(view);
     const commands: Record<string, Command> = {
       ...this.#anywhere,
+      "Ctrl-m": () => this.#isPrefixed = true,
       "Enter": () => true,
+      "x": (view) => copy(view) && cells.deleteCell(view),
+      "c": copy,
+      "v": paste(true),
+      "Shift-v": paste(false),
       "a": cells.addAbove,
       "b": addCode,
       "d": (view) => isSecond && cells.deleteCell(view),
@@ -96,11 +121,14 @@ export class CellControls {
       "j": cells.goToCell(1),
       "ArrowUp": cells.goToCell(-1),
       "ArrowDown": cells.goToCell(1),
+      ...isPrefixed && IN_COLAB,
     };
-    if (!commands[name]) return;
+    // Ctrl may still be held.
+    const command = (isPrefixed && commands[name.replace(/^Ctrl-(?=.$)/, "")]) || commands[name];
+    if (!command) return;
     event.preventDefault();
-    commands[name](this.view);
-    if (name === "Enter") this.view.focus();
+    command(this.view);
+    if (name === "Enter" || isPrefixed) this.view.focus();
     else this.notebook.focusBar();
   }
 }

@@ -51,6 +51,24 @@ export const deleteCell = command(deletion, (deleted, _, then) => (state) => {
   return { changes: { from, insert: lead + end }, cursor: from + lead.length };
 });
 
+/** As another place would hold it: the first cell may lack a mark. */
+export function copyOf(state: EditorState): string {
+  const { from, to, mark } = cellAt(state);
+  return (mark ? "" : `${CODE_MARK}\n`) + state.sliceDoc(from, to);
+}
+
+export const pasteCell = (text: string, isBelow: boolean) =>
+  command(({ from, to, mark }) => {
+    if (isBelow) {
+      return { changes: { from: to, insert: `\n${text}` }, cursor: to + 1 + text.length };
+    }
+    const insert = `${text}\n${mark ? "" : `${CODE_MARK}\n`}`;
+    return { changes: { from, insert }, cursor: from + text.length };
+  }, (_, pasted) => (state) => {
+    const cell = present(state, pasted);
+    return cell && deletion(cell, state);
+  });
+
 function move(cell: Cell, state: EditorState, step: number): Edit {
   const other = neighbour(state, cell, step);
   if (!other) return;

@@ -62,7 +62,7 @@ export class CellView implements CellFrame {
   readonly foot: HTMLElement;
   readonly box: HTMLElement;
   /** How the last run ended. */
-  result?: { text: string; error?: ProgramError | null };
+  result?: { text: string; error?: ProgramError | null; isStopped?: boolean };
   readonly #play: HTMLButtonElement;
   readonly #status = el("span", { class: "cell-status row" });
   readonly #stale = el("p", { class: "cell-stale" });
@@ -96,7 +96,14 @@ export class CellView implements CellFrame {
   /** It is called at each keystroke, so it touches only what has changed. */
   show({ cell, number, isActive, activity, staleness, lacksCellsAbove }: CellFacts): void {
     const isStale = activity === "idle" && staleness !== undefined;
-    const ending = this.result?.error ? "failed" : this.result ? "done" : "new";
+    const { result } = this;
+    const ending = !result
+      ? "new"
+      : result.isStopped
+      ? "stopped"
+      : result.error
+      ? "failed"
+      : "done";
     const state = cell.isText
       ? "text"
       : activity !== "idle"
@@ -109,7 +116,7 @@ export class CellView implements CellFrame {
       this.box.dataset.state = state;
       this.box.classList.toggle("active", isActive);
       this.bar.ariaLabel = t("cell", { number });
-      const mark = { done: "tick", failed: "cross" }[state as string];
+      const mark = { done: "tick", failed: "cross", stopped: "stop" }[state as string];
       const text = el("span", { class: "one-line" }, !cell.isText && status);
       setChildren(this.#status, mark && icon(mark), text);
       const label = activity === "idle" ? t("cell_play") : t("cell_interrupt");

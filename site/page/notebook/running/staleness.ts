@@ -49,6 +49,8 @@ type Names =
 export class Ledger {
   readonly #runs = new Map<number, LastRun>();
   readonly #live = new Map<string, Version>();
+  /** Names that were taken back to an earlier value, for the sake of a cell that needed it. */
+  readonly #rewound = new Set<string>();
 
   record({ id, source }: Source, names: Names, isFinished: boolean): void {
     const before = this.#runs.get(id);
@@ -97,6 +99,7 @@ export class Ledger {
   clear(): void {
     this.#live.clear();
     this.#runs.clear();
+    this.#rewound.clear();
   }
 
   hasRun(id: number): boolean {
@@ -159,7 +162,18 @@ export class Ledger {
     const end = cells.findLastIndex(({ id }) => id === last || stale.has(id));
     const index = cells.slice(0, end + 1)
       .findIndex(({ id, source }) => stale.has(id) || (source && !this.hasRun(id)));
-    return index < 0 ? undefined : this.#firstNeeded(cells, index);
+    const due = index < 0 ? this.#lastMaker(cells) : index;
+    return due < 0 ? undefined : this.#firstNeeded(cells, due);
+  }
+
+  /** The first cell that must run again to give a rewound name its last value back. */
+  #lastMaker(cells: Source[]): number {
+    const makers = [...this.#rewound].flatMap((name) => {
+      const at = cells.findLastIndex(({ id }) => this.#output(id, name));
+      return at < 0 || this.#live.get(name) === this.#output(cells[at]!.id, name) ? [] : [at];
+    });
+    if (!makers.length) this.#rewound.clear();
+    return makers.length ? Math.min(...makers) : -1;
   }
 
   /** A cell's inputs may have been overwritten since they were made, even by the cell itself. */
@@ -171,6 +185,9 @@ export class Ledger {
       if (maker < 0) {
         if (this.#live.has(name) && run!.source === source) return "afresh";
       } else if (this.#live.get(name) !== this.#output(cells[maker]!.id, name)) {
+        for (const each of this.#runs.get(cells[maker]!.id)!.outputs.keys()) {
+          this.#rewound.add(each);
+        }
         return this.#firstNeeded(cells, maker);
       }
     }
