@@ -51,8 +51,7 @@ class _Service:
         cells: int | None,
     ) -> bytes:
         if number not in self._runs:
-            code = self._program["files"][self._program["entry"]]
-            make_room(code, self._checked, [each.namespace for each in self._runs.values()])
+            self._make_room()
             console = Console(self._output.append if number == 0 else None)
             execution = Execution(self._program, self._files | files, seed, console, None, stop)
             execution.screen.unrendered, execution.shared = [], self._shared
@@ -61,11 +60,17 @@ class _Service:
         with execution.active(_recording(instrument, execution, observed)):
             allowance = TRACING_ALLOWANCE if execution.rewrite else 1
             execution.advance(host, self._seconds * allowance, cells)
+        if cells is None and execution.error and execution.error["kind"] == "MemoryError":
+            self._make_room()  # With none left, a check's call into a library can crash Python.
         output = self._output[:] if number == 0 else []
         del self._output[: len(output)]
         ending = execution.error, execution.stopped, execution.unfinished
         losses = execution.recovery.fallout.report()
         return wire.encode((*ending, losses, output, observed["trace"], observed["problem"]))
+
+    def _make_room(self) -> None:
+        code = self._program["files"][self._program["entry"]]
+        make_room(code, self._checked, [each.namespace for each in self._runs.values()])
 
     def render(self, host: Host, number: int) -> bytes:
         """Turn the run's figures into images. That is slow, so it has a separate time limit."""
