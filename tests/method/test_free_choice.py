@@ -161,7 +161,7 @@ for folds in (3, 5):
         (
             "score = root_mean_squared_error(y_test, model.predict(X_test))\n"
             "def scorer(fitted, rows, truth):\n"
-            "    return np.mean((truth - fitted.predict(rows).round(-1)) ** 2) ** 0.5\n"
+            "    return np.std(np.subtract(truth, fitted.predict(rows).round(-1)))\n"
             "cv = cross_val_score(model, X, y, cv=3, scoring=scorer).mean()",
             "test_validation",
         ),

@@ -134,7 +134,7 @@ class Recorder:
 
     def enter(self, block: int) -> bool:
         """Whether to follow this pass through a loop or a function."""
-        if self.calls.scope is not None:
+        if self.calls.scope is not None and not self.calls.scope.scored_for:  # or it is a scorer
             self._paused.append(block)
         else:
             progress, entries = self._entries.get(block, (-1, 0))
@@ -219,6 +219,8 @@ class Recorder:
         if site.kind == "loop" and self._sources.discovers:
             self._follow_again(number)
         self._is_cut_off |= hooks.listener is not self.steps and site.kind == "store"
+        if site.name in ("Sub", "Eq") and (scope := self.calls.scope) and scope.scored_for:
+            scope.compared.append(operands)
         if self.calls.scope is None and len(operands) == site.operands and self._log.is_complete:
             operands.reverse()
             try:

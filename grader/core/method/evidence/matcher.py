@@ -39,7 +39,7 @@ RANKING = ("roc_auc_score", "average_precision_score", "log_loss", "brier_score_
 _MOST_THRESHOLDS = 2000
 _GUARDED = 2e-4
 _UNNAMED = ("score", OWN_SCORER)
-_SOFT = ("predict_proba", "decision_function")
+_SOFT = ("predict_proba", "predict_log_proba", "decision_function")
 _NOT_ITS_KIND = (TypeError, ValueError, IndexError)  # of labels or predictions, says a metric
 
 
@@ -219,7 +219,7 @@ class Matcher:
         is_plain = self._metric is accuracy_score or self.name.endswith(("_score", "_error"))
         for method, output in sorted(fold.outputs.items(), key=lambda pair: pair[0] in _SOFT):
             is_hard = method == "predict" or (method == "compared" and output.dtype.kind != "f")
-            if (self.name in RANKING and is_hard) or method == "predict_log_proba":
+            if self.name in RANKING and is_hard:
                 continue
             if is_plain and self.name not in RANKING and method in _SOFT:
                 continue
@@ -349,6 +349,8 @@ def shared_spans(some: Sequence[Span], others: Sequence[Span]) -> list[Span]:
 
 def _decoded(method: str, output: Vector, coding: Coding | None, is_a_log: bool = False) -> Vector:
     is_reversed = bool(coding and coding.is_reversed)
+    if method == "predict_log_proba":
+        method, output = "predict_proba", np.exp(output)
     if output.shape[1:] == (2,) and method != "predict":
         return output[:, 0 if is_reversed else 1]
     if method == "compared" and output.dtype.kind == "f" and is_a_log and (output < 0).all():
@@ -410,6 +412,7 @@ def _figures(scores: list[float], sizes: list[int], degree: int) -> Iterator[tup
         yield "std", float(np.std(scores))
     if len(scores) > 2:
         ranked = sorted(scores)
-        for kept in (ranked[1:], ranked[:-1], ranked[1:-1]):
+        fewer = (ranked[2:], ranked[:-2]) if len(scores) > 4 else ()
+        for kept in (ranked[1:], ranked[:-1], ranked[1:-1], *fewer):
             mean = statistics.fmean(kept)
             yield "some folds", abs(mean) if degree else mean

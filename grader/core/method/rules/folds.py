@@ -81,6 +81,13 @@ def resampled_before(evaluation: Evaluation) -> Event | None:
     return None
 
 
+def copied_into_the_test_rows(run: Observed) -> Finding | None:
+    """Rows that stand on both sides of the learner's own split do not count as sealed."""
+    tests = {RowSet(each.sealed, run.trace.total).key for each in run.partitions}
+    causes = (resampled_before(each) for each in run.scored if each.folds[0].held.key in tests)
+    return next(map(resampled, filter(None, causes)), None)
+
+
 def _is_its_own_output(fold: Fold) -> bool:
     """A training score after resampling."""
     return fold.is_on_fitted_rows and len(fold.held) >= len(fold.fitted) / 2

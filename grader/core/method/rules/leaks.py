@@ -87,7 +87,7 @@ def steps_that_count(run: Observed, sealed: Mask) -> list[Event]:
     comparisons = [
         each for each in comparisons if not each.rows.holds(run.training) and _is_kept(run, each)
     ]
-    comparisons = [each for each in comparisons if not _is_a_study(each, folds)]
+    comparisons = [e for e in comparisons if not (_is_a_study(e, folds) or is_of_ranks(e))]
     if any(fold.learning in models and fold.held.is_exactly(sealed) for fold in folds):
         by_hand = {fold.event for fold in folds if fold.learning is None}
         comparisons = [e for e in comparisons if e not in by_hand or e.metric not in ("", TALLIED)]
@@ -109,6 +109,20 @@ def _is_a_study(comparison: Comparison, folds: Sequence[Fold]) -> bool:
         for fold in folds
         if fold.learning in fits and fold.held.key == comparison.rows.key
         for each in fold.comparisons
+    )
+
+
+def is_of_ranks(comparison: Comparison) -> bool:
+    """Models' scores were turned into ranks, for a metric that looks only at their order.
+
+    A rank rests on the other rows, as that metric does. The models are tested by themselves.
+    """
+    figures = [each for each in comparison.sources if not isinstance(each, Prediction)]
+    return (
+        comparison.metric in ("roc_auc_score", "average_precision_score")
+        and bool(figures)
+        and all(getattr(each, "name", "") in ("rank", "rankdata") for each in figures)
+        and all({type(made) for made in each.sources} == {Prediction} for each in figures)
     )
 
 

@@ -236,6 +236,18 @@ def _on_some_test_rows(name: str) -> Message:
     return say("`{name}` is measured on only part of the test rows. Use them all.", name=name)
 
 
+def too_few_pairs(run: Observed, evaluation: Evaluation, name: str) -> Finding | None:
+    """A loop gathered labels and predictions for a metric, and passed some test rows over."""
+    step = evaluation.as_scored[0].event
+    if len(evaluation.as_scored) > 1 or not isinstance(step, Comparison) or step.rows.mask.any():
+        return None
+    loops = (each for each in run.trace.statistics if each.name == "loop")
+    loop = max((e for e in loops if e.number < step.number), key=lambda e: e.number, default=None)
+    if loop and loop.rows.is_exactly(run.sealed) and step.truth.size < len(loop.rows):
+        return at(loop, _on_some_test_rows(name))
+    return None
+
+
 def errors_left_out(run: Observed, name: str) -> Finding | None:
     """The test rows' errors were worked out, and only some of them were summed up."""
     variable = run.trace.variables.get(name)

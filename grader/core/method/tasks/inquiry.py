@@ -195,9 +195,8 @@ class Inquiry(Runs):
     def behind_the_score(self, evaluation: Evaluation) -> Result:
         """What was reported is tested for itself, if it is not among the steps that count."""
         events = (fold.event for fold in evaluation.as_scored)
-        steps: list[Event] = [
-            e for e in events if isinstance(e, Comparison) and e not in self.steps
-        ]
+        untested = (e for e in events if isinstance(e, Comparison) and e not in self.steps)
+        steps: list[Event] = [each for each in untested if not leaks.is_of_ranks(each)]
         if not steps or self.prepared_from_sealed or self.choice:
             return None
         found = investigate(self, Question(self.first.sealed, steps))

@@ -141,6 +141,7 @@ class Method(Observer):
         inquiry.charge(
             leaks.prepared_from(inquiry.steps, self.first.sealed) or inquiry.fitted_on_sealed
         )
+        inquiry.charge(folds.copied_into_the_test_rows(self.first))
         inquiry.charge(inquiry.prepared_from_sealed or inquiry.choice or inquiry.own_label)
         for name in names:
             inquiry.charge(inquiry.chosen_from_sealed(name))
@@ -218,6 +219,9 @@ class Method(Observer):
             )
             return inquiry.own_label or unseen or inquiry.behind_the_score(evaluation)
 
+        found = (each.evaluation for each in report.explanations())
+        partial = [reporting.too_few_pairs(first, each, report.label) for each in found]
+        inquiry.charge(partial[0] if partial and all(partial) else None)
         score = report.exactly(on_sealed_rows).require(from_a_clean_model)
         report.follows_the_data()
         chosen = peeking.branch_on_the_report(inquiry, report.line, report.read)

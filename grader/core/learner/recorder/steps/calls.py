@@ -32,7 +32,7 @@ class Scope:
     validation: Event | None = None  # whose folds it runs
     scored_for: Event | None = None  # the cross-validation that it is a fold of
     outputs: dict[str, Any] | None = None  # where its predictions go
-    compared: list[Any] = field(default_factory=list)  # what a learner's scorer gave to metrics
+    compared: list[list[Any]] = field(default_factory=list)  # the pairs that a scorer compares
     recipes: dict[str, int] = field(default_factory=dict)  # by candidate
 
 

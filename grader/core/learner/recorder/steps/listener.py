@@ -97,7 +97,7 @@ class Steps:
                 scope.scored_for["watched"].append(calls.log.rows(own.rows))
             return result
         if topic == "metric" and scope.scored_for and _caller() == "__main__":
-            scope.compared += [*args, *kwargs.values()][1:2]
+            scope.compared.append([*args, *kwargs.values()][:2])
         if topic == "fold" and scope.validation:
             call = Call(topic, function, args, kwargs)
             return validations.fold(calls, call, scope, scope.validation)

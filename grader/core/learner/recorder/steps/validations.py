@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grader.core.learner.recorder import estimators
-from grader.core.learner.recorder.content import length
+from grader.core.learner.recorder.content import Rows, length
 from grader.core.learner.recorder.log import Event
 from grader.core.learner.recorder.steps.calls import Call, Calls, Scope
 from grader.core.learner.recorder.values.lineage import Lineage
@@ -75,8 +75,7 @@ def fold(calls: Calls, call: Call, scope: Scope, validation: Event) -> Any:
     own = Scope(scope.rows[kept], scored_for=validation, outputs=outputs)
     result = calls.within(call, own)
     with calls.bookkeeping():
-        if len(own.compared) == 1:  # of several, the scorer may have kept the best
-            outputs["compared"] = own.compared[0]
+        outputs |= _as_compared(own.compared, call.labels, held)
         candidate = f"{options.get('candidate_progress')} {options.get('parameters')}"
         candidate += f" {len(kept) // 4}" if validation.get("by_size") else ""
         if candidate not in scope.recipes or estimators.ends_in_search(call.estimator):
@@ -94,6 +93,17 @@ def fold(calls: Calls, call: Call, scope: Scope, validation: Event) -> Any:
         }
         validation["folds"].append(facts)
     return result
+
+
+def _as_compared(pairs: list[list[Any]], labels: Any, held: Rows) -> dict[str, Any]:
+    """What a learner's scorer set against the labels. Of several, it may have kept the best."""
+    pairs = [pair for pair in pairs if [*map(length, pair)] == [len(held)] * 2]
+    if not pairs or length(labels) is None:
+        return {}
+    truth = np.asarray(labels)[held]
+    sides = (side for pair in pairs for side in (pair, pair[::-1]))
+    found = [other for one, other in sides if np.array_equal(one, truth)]
+    return {"compared": found[0]} if len(found) == 1 else {}
 
 
 def _named(scores: Any, scorer: Any) -> dict[str, float]:
