@@ -95,7 +95,7 @@ def not_a_function(failure: Failure) -> Diagnosis | None:
 def _hider(callee: Expression) -> Expression | None:
     """The assignment that took the name of a function."""
     if isinstance(callee.node, ast.Name):
-        found = bindings(callee)
+        found = [e for e in bindings(callee) if not isinstance(e.parent, ast.AugAssign)]
         was_one = any(isinstance(each.node, ast.alias | ast.FunctionDef) for each in found[1:])
         return found[0] if found and (was_one or hasattr(builtins, callee.node.id)) else None
     file = callee.scope.file

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from grader.core.learner.tutor.data import column_lists, names_for_data
-from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, not_a_key
+from grader.core.learner.tutor.diagnosis import Diagnosis, Symptom, listed, not_a_key
 from grader.core.learner.tutor.expressions import Expression
 from grader.core.learner.tutor.failure import Failure
 from grader.core.learner.tutor.kinds import is_array, is_data, is_frame, is_model, shape
@@ -24,7 +24,7 @@ from grader.core.learner.tutor.origins import (
 from grader.core.learner.tutor.rehearsal.runs import Rehearsal
 from grader.core.learner.tutor.tracing import traced
 from grader.core.learner.tutor.unfinished import none_passed_on
-from grader.core.protocol.messages import say
+from grader.core.protocol.messages import Message, say
 
 
 def _ancestors(value: Expression) -> Iterator[Expression]:
@@ -132,8 +132,25 @@ def nothing_picked(failure: Failure) -> Diagnosis | None:
                 condition=mask.code,
                 code=each.code,
             )
-            return Diagnosis("empty", message, each)
+            return Diagnosis("empty", _with_its_values(mask, each) or message, each)
     return None
+
+
+def _with_its_values(mask: Expression, picked: Expression) -> Message | None:
+    """They show a wrong case, or numbers that are text."""
+    if not (isinstance(mask.node, ast.Compare) and isinstance(mask.node.ops[0], ast.Eq)):
+        return None
+    column = mask.part(mask.node.left)
+    if len(shape(column.value) or ()) != 1:
+        return None
+    return say(
+        "No row meets the condition `{condition}`, so `{code}` is empty. `{column}` has: "
+        "`{values}`.",
+        condition=mask.code,
+        code=picked.code,
+        column=column.code,
+        values=listed([*map(repr, dict.fromkeys(column.value.tolist()))]),
+    )
 
 
 def _is_empty(each: Expression) -> bool:

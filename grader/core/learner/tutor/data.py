@@ -30,11 +30,13 @@ from grader.core.learner.tutor.kinds import (
 from grader.core.learner.tutor.labels import labels_all_differ, probabilities, wrong_labels
 from grader.core.learner.tutor.models import model_of, wrong_order
 from grader.core.learner.tutor.origins import (
+    bindings,
     find_upstream,
     literal,
     looped_over,
     made_for,
     origin,
+    statement_of,
     stores,
     upstream,
 )
@@ -74,6 +76,8 @@ def names_for_data(failure: Failure) -> Diagnosis | None:
         names = [given.value] if type(given.value) is str else given.value
         if type(names) is not list or not names or set(map(type, names)) != {str}:
             continue
+        if taken := _taken_by_a_loop(given):
+            return taken
         if "data" not in failure.arguments and any(set(names) <= set(t.columns) for t in tables):
             message = say(
                 "`{code}` only names columns. For their values, pick them from the table: "
@@ -83,6 +87,23 @@ def names_for_data(failure: Failure) -> Diagnosis | None:
             is_refused = failure.is_a("ValueError", "TypeError")
             return Diagnosis("columns", message, given) if is_refused else None
     return None
+
+
+def _taken_by_a_loop(given: Expression) -> Diagnosis | None:
+    """As `y` is by `for x, y in pairs`, once that loop is over."""
+    found = bindings(given) if isinstance(given.node, ast.Name) else []
+    loop = statement_of(found[0]) if found[1:] else None
+    if not isinstance(loop, ast.For) or given.node in ast.walk(loop):
+        return None
+    if not isinstance(statement_of(found[1]), ast.Assign):
+        return None
+    message = say(
+        "The loop on this line uses the name `{name}` too, so `{name}` no longer holds the data "
+        "that line {line} needs. Give the loop's variable another name.",
+        name=given.code,
+        line=given.node.lineno,
+    )
+    return Diagnosis("loops", message, found[0])
 
 
 def stratified_by_no_classes(failure: Failure) -> Diagnosis | None:

@@ -106,6 +106,8 @@ def not_a_key(made: Expression, name: str) -> Diagnosis | None:
     if best not in ("max", "min") or not made.given:
         return None
     whole = made.given[0]
+    if whole.called in ("list", "array") and whole.given:
+        whole = whole.given[0] if whole.given[0].called == "values" else whole
     is_view = whole.called in ("values", "items")
     if is_view or (best != made.called and type(whole.value) is dict):
         table = made.part(whole.node.func.value).code if is_view else whole.code
