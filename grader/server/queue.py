@@ -22,7 +22,7 @@ from grader.files import sha256
 from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import Submission
 from grader.marking.policy.displaced import PARTS, parts_of
-from grader.marking.policy.pick_file import PickedFile, read_file
+from grader.marking.policy.pick_file import PickedFile, read_upload
 from grader.marking.policy.results import Result, make_result
 from grader.marking.policy.scheme import Scheme
 from grader.marking.running.cluster import ClusterLost
@@ -142,7 +142,7 @@ class GradingQueue:
         report: Future[Report | None] = Future()
         known = None
         try:
-            picked = read_file(name, content, scheme)
+            picked = read_upload(name, content, scheme)
         except Exception as error:  # one file must not hold up all those behind it
             picked = PickedFile(name, sha256(content), None)
             report.set_exception(error)

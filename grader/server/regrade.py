@@ -20,7 +20,7 @@ from grader.marking.policy.items import (
     item_limits,
 )
 from grader.marking.policy.marks import RecordedMark, scaled
-from grader.marking.policy.pick_file import PickedFile, read_file
+from grader.marking.policy.pick_file import PickedFile, read_upload
 from grader.marking.policy.results import missing_result
 from grader.marking.policy.rubrics import scaled_rubrics
 from grader.marking.policy.scheme import Scheme
@@ -240,7 +240,7 @@ def _counting_files(
     for standing in whole_class(session, replace(scheme, lab=name)):
         attempt = standing.attempt
         content = session.get_one(Upload, attempt.id).content if attempt else b""
-        yield standing, read_file(attempt.file_name, content, scheme) if attempt else None
+        yield standing, read_upload(attempt.file_name, content, scheme) if attempt else None
 
 
 def _marks_to_scale(

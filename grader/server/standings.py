@@ -14,10 +14,10 @@ from grader.marking.intake.person import Person
 from grader.marking.policy.attempts import merit
 from grader.marking.policy.concerns import Concern
 from grader.marking.policy.deadlines import Terms
-from grader.marking.policy.displaced import PARTS
-from grader.marking.policy.grades import Graded, with_grade
+from grader.marking.policy.displaced import PARTS, Parts, fallen_back, is_same_work
+from grader.marking.policy.grades import Graded, late_repeat, with_grade
 from grader.marking.policy.marks import Mark, RecordedMark, file_fingerprint
-from grader.marking.policy.pick_file import is_document, may_be_work
+from grader.marking.policy.pick_file import may_be_work
 from grader.marking.policy.results import (
     Attention,
     AttentionKind,
@@ -27,6 +27,7 @@ from grader.marking.policy.results import (
 )
 from grader.marking.policy.rubrics import Ticks
 from grader.marking.policy.scheme import Scheme
+from grader.marking.policy.side_files import is_document
 from grader.marking.reports.feedback import feedback_page
 from grader.server.rubrics import with_stored_rubrics
 from grader.server.storage.models import (
@@ -158,7 +159,7 @@ def attempts_by_learner(
 def _later_attempts(
     session: Session, own: Sequence[AttemptRow], counting: Attempt, stored: StoredResult | None
 ) -> list[Attention]:
-    """What staff should know of the hand-ins that came later and do not count."""
+    """What staff should know of the hand-ins that came later, or could not be read."""
     since = counting.chosen_at
     later = [row for row in own if (row.received_at > since if since else row.id > counting.id)]
     read = [row for row in later if row.status != "unreadable"]
@@ -187,26 +188,48 @@ def _later_attempts(
             ("other_attempt" if lost else "files", text.format("could not be read"), len(unread)),
             ("files", text.format("were made earlier, and score more"), old),
         ]
+    if has_gap and not since:
+        before = [row.id for row in own if row.status == "unreadable" and row.id < counting.id]
+        names = select(Attempt.file_name).where(Attempt.id.in_(before))
+        documents = sum(map(is_document, session.scalars(names))) if before else 0
+        text = "An answer is empty. Earlier hand-ins that could not be read, and may hold it: {}."
+        counts.append(("other_attempt", text, documents))
     return [{"kind": kind, "text": text.format(n)} for kind, text, n in counts if n]
 
 
-def _displaced_work(
+def _compared_parts(
     session: Session, counting: Sequence[Attempt], attempts: Mapping[int, Sequence[AttemptRow]]
-) -> dict[int, list[Attention]]:
-    """By account. A choice by staff settles it."""
+) -> dict[int, Parts]:
+    """By attempt, for learners who have several. A choice by staff leaves nothing to compare."""
     graded = (each for each in counting if each.status == "graded" and not each.chosen_at)
-    rivalled = [each for each in graded if len(attempts[each.id]) > 1]
-    ids = [row.id for each in rivalled for row in attempts[each.id]]
+    ids = [row.id for each in graded if attempts[each.id][1:] for row in attempts[each.id]]
     stored = select(Attempt.id, Attempt.parts).where(Attempt.id.in_(ids))
-    parts = {key: PARTS.validate_python(own) for key, own in session.execute(stored) if own}
-    found = {}
-    for attempt in rivalled:
-        rows = attempts[attempt.id]
-        named = {f"Attempt {len(rows) - place}": row for place, row in enumerate(rows)}
-        others = [(name, parts.get(row.id, {})) for name, row in named.items()]
-        better = [name for name, row in named.items() if (row.score or 0) > (attempt.score or 0)]
-        found[attempt.account_id] = displaced_flags(parts.get(attempt.id, {}), others, better)
-    return found
+    return {key: PARTS.validate_python(own or {}) for key, own in session.execute(stored)}
+
+
+def _displaced_work(
+    counting: Attempt,
+    rows: Sequence[AttemptRow],
+    parts: Mapping[int, Parts],
+    marks: Sequence[RecordedMark],
+    terms: Terms,
+) -> list[Attention]:
+    """Why one of the learner's other attempts may be the one to count."""
+    own = parts[counting.id]
+    named = {f"Attempt {len(rows) - place}": row for place, row in enumerate(rows)}
+    others = [(name, parts[row.id]) for name, row in named.items()]
+    earlier = [(name, theirs) for name, theirs in others if named[name].id < counting.id]
+    better = {name for name, row in named.items() if (row.score or 0) > (counting.score or 0)}
+    flags = displaced_flags(own, others, better)
+    if text := fallen_back(own, earlier, better):
+        flags.append({"kind": "other_attempt", "text": text})
+    days = terms.days_late(counting.received_at)
+    copies = [
+        name
+        for name, theirs in earlier
+        if terms.days_late(named[name].received_at) < days and is_same_work(own, theirs)
+    ]
+    return flags + late_repeat("".join(copies[-1:]), marks, terms)
 
 
 def whole_class(
@@ -226,7 +249,7 @@ def standings(session: Session, scheme: Scheme, accounts: Sequence[Account]) -> 
     counts = {counting_among(own).id: own for own in attempts_by_learner(session, lab, ids)}
     counting = select(Attempt, StoredResult).outerjoin(StoredResult).where(Attempt.id.in_(counts))
     counted = [(attempt, stored) for attempt, stored in session.execute(counting)]
-    left_out = _displaced_work(session, [attempt for attempt, _ in counted], counts)
+    parts = _compared_parts(session, [attempt for attempt, _ in counted], counts)
     attempts = {
         attempt.account_id: (
             len(own),
@@ -246,7 +269,8 @@ def standings(session: Session, scheme: Scheme, accounts: Sequence[Account]) -> 
     for account in accounts:
         terms = terms_of(rules, extensions.get(account.id))
         count, attempt, stored, doubts = attempts.get(account.id, (0, None, None, []))
-        doubts = [*doubts, *left_out.get(account.id, [])]
+        if attempt and attempt.id in parts:
+            doubts += _displaced_work(attempt, counts[attempt.id], parts, marks[account.id], terms)
         if text := gradebook.get(account.id):
             doubts = [*doubts, {"kind": "match", "text": text}]
         facts = marks[account.id], count, attempt, stored, doubts, requests[account.id]

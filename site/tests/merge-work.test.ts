@@ -255,3 +255,16 @@ Deno.test("keeping a text is no rival to going on with it, unless it was turned 
     else equal([merged.code, rivals(merged)], ["better", []]);
   }
 });
+
+Deno.test("a hand-in tells of a text that was swapped in, and of one that was not chosen", () => {
+  const other = exported(newDevice({ code: "other = 1" })());
+  const store = newDevice({ code: "finished = 1" })();
+  const told = () => JSON.parse(handInOf(store)).metadata.foldlab;
+  const isSwapped = () => told().edits.code[0].run.startsWith("swap-");
+  takeFile(store, readScript(scriptOf(store)));
+  equal([isSwapped(), told().conflicts], [false, undefined]);
+  takeFile(store, readScript("draft = 1"));
+  ok(isSwapped());
+  store.merge(other);
+  equal(told().conflicts, { code: 2 });
+});

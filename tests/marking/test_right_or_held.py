@@ -175,3 +175,43 @@ def test_code_that_the_file_lacks_holds_the_grade_if_points_were_lost(scheme, sc
     graded = with_grade(grown, {**result, "written": []}, [], Terms())
     assert [each["kind"] for each in graded["todo"]] == kinds
     assert (graded["grade"]["points"] is None) == (score == 5)
+
+
+def test_two_submissions_for_one_row_of_the_gradebook_are_both_held(grade, tmp_path):
+    work = notebook(RIGHT, answer_cell("when", ""))
+    names = "leeada_4411_1_a", "ada_lee", "roybo_4412_2_a", "Bó", "wucy_4413_3_a"
+    write_files(tmp_path, {f"in/{name}.ipynb": work for name in names} | {"book.csv": CANVAS})
+    results, _ = grade("in", "--gradebook", "book.csv")
+    held = {who for who, each in results.items() if each["grade"]["points"] is None}
+    assert held == {"leeada_4411", "ada_lee", "roybo_4412"}
+    [_, row] = (tmp_path / "out/upload.csv").read_text().splitlines()
+    assert "4413" in row
+
+
+def test_an_added_override_is_for_the_file_that_staff_had_seen(grade, tmp_path):
+    def points(**programs):
+        files = {f"in/{who}.py": code for who, code in programs.items()}
+        write_files(tmp_path, files)
+        return [each["grade"]["points"] for each in grade("in")[0].values()]
+
+    rows = "student,item,points,reason\n" + "".join(f"{who},answer when,0,\n" for who in "abc")
+    write_files(tmp_path, {"out/marks.csv": f"{rows}a,test_mean,0.5,x\nc,test_mean,0.5,x\n"})
+    assert points(a=RIGHT, b=RIGHT, c=RIGHT) == [4.5, 6, 4.5]
+    with (tmp_path / "out/marks.csv").open("a") as sheet:
+        sheet.write("b,test_mean,0.5,x\n")
+    later = f"{RIGHT}# Again\n"
+    assert points(a=later, b=later) == points() == [None, None, 4.5]
+
+
+def test_a_moodle_hand_in_that_the_download_lacks_is_named(grade, tmp_path):
+    sheet = (
+        "Identifier,Full name,Status,Grade,Maximum grade,"
+        "Last modified (submission),Last modified (grade)\n"
+        'Participant 1,Al,Submitted,,8,"Tuesday, 4 March 2031, 9:00 AM",-\n'
+        'Participant 2,Cy Du,Submitted,,8,"Tuesday, 4 March 2031, 9:00 AM",-\n'
+        "Participant 3,Di Ng,No submission,,8,-,-\n"
+    )
+    write_files(tmp_path, {"in/Al_1_assignsubmission_file/a.py": RIGHT, "book.csv": sheet})
+    _, printed = grade("in", "--gradebook", "book.csv")
+    assert "no file was matched, for: Cy Du (2)." in printed
+    assert "Cy Du" in (tmp_path / "out/report.html").read_text("utf-8")

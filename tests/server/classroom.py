@@ -6,7 +6,7 @@ import threading
 import uvicorn
 from sqlalchemy import select
 
-from grader.marking.policy.pick_file import read_file
+from grader.marking.policy.pick_file import read_upload
 from grader.marking.policy.scheme import scheme_of
 from grader.server.labs import Labs
 from grader.server.queue import GradingQueue
@@ -57,7 +57,8 @@ class Classroom(Server):
     def hand_in(self, learner, answer="", *, code=RIGHT, name="lab.ipynb", content=None, **found):
         """`found` gives the outcome and the message of each check that does not pass."""
         scheme, content = self.labs["averages"], content or with_answer(code, answer)
-        receipt, picked = learner.hand_in(content, name), read_file(name, content.encode(), scheme)
+        receipt = learner.hand_in(content, name)
+        picked = read_upload(name, content.encode(), scheme)
         checks = [check.result("passed") for check in scheme.plan]
         for check in checks:
             if check["id"] in found:

@@ -18,6 +18,7 @@ class Edit:
     at: float = 0  # by a device's clock, which may be wrong
 
 
+_SWAP_RUN = "swap-"
 _RECORD = TypeAdapter(dict[str, tuple[Edit]])
 
 
@@ -47,6 +48,11 @@ def order(mine: Edit | None, theirs: Edit | None) -> Order:
 
 def is_of_program(part: str) -> bool:
     return part.split("/")[0] in ("code", "files")
+
+
+def swaps(edit: Edit) -> set[str]:
+    """The runs, of those that led to it, that began by putting another text in its place."""
+    return {run for run in (edit.run, *edit.after) if run.startswith(_SWAP_RUN)}
 
 
 def _follows(later: Edit, earlier: Edit) -> bool:

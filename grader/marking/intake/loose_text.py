@@ -35,14 +35,14 @@ def loose_text(cells: Sequence[Cell], answering: Collection[int]) -> Iterator[st
         for step in (-1, 1):
             at = start + step
             while 0 <= at < len(cells) and at not in asking and at not in beside:
-                if cells[at].is_code and not _is_prose(cells[at].text):
+                if cells[at].is_code and not is_prose(cells[at].text):
                     break
                 beside.add(at)
                 at += step
     yield from (cells[at].text for at in sorted(beside) if cells[at].is_code)
 
 
-def _is_prose(code: str) -> bool:
+def is_prose(code: str) -> bool:
     """Only comments, strings, prints of strings, or words that are no program."""
     if code.lstrip().startswith(("%%markdown", "%%latex", "%%html")):
         return True

@@ -78,6 +78,7 @@ class Work:
     edits: dict[str, Edit] = field(default_factory=dict)
     loose_text: tuple[str, ...] = ()  # which may be an answer that is empty
     went_on: bool = False  # after those edits, outside the page
+    conflicts: tuple[str, ...] = ()  # parts of which the page had two versions, and sent one
 
 
 def is_program_name(name: str) -> bool:
@@ -151,6 +152,7 @@ def _read_notebook(text: str) -> Work:
         edits=read_edits(ours.get("edits")) or {},
         loose_text=() if answers and all(answers.values()) else _loose_text(cells),
         went_on="checksum" in ours and _has_changed(cells, ours["checksum"]),
+        conflicts=tuple(mapping_at(ours, "conflicts")),
     )
 
 

@@ -12,7 +12,7 @@ from grader.marking.intake.times import localised_time
 from grader.marking.lms.gradebook import Gradebook
 from grader.marking.lms.gradebook_formats import MOODLE_EXTENSION
 from grader.marking.policy.deadlines import Terms, parse_deadline
-from grader.marking.policy.people import match_people
+from grader.marking.policy.people import Matches, described, match_people
 
 _FIRST_REAL_DATE = datetime(2000, 1, 1).timestamp()  # a zip with no dates says 1980
 # In any language, only a draft's status has brackets: "Draft (not submitted)".
@@ -46,6 +46,20 @@ def worksheet_entries(
             if draft := _DRAFT.match(status):
                 entry.draft = draft[0].strip()
     return entries
+
+
+def absent_from_download(book: Gradebook | None, matches: Matches) -> list[str]:
+    """A note on the worksheet's rows that have a time of hand-in, and no submission."""
+    if not book or book.export.platform != "moodle":
+        return []
+    names = [
+        described(person)
+        for place, (row, person) in enumerate(book.export.people)
+        if place not in matches.owners and place not in matches.contested
+        if row[book.export.handed_in] not in ("", "-")
+    ]
+    text = f"Moodle's worksheet has a hand-in, but no file was matched, for: {', '.join(names)}."
+    return [f"{text} Download the files again."] if names else []
 
 
 def with_worksheet(

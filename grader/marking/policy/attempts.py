@@ -7,7 +7,7 @@ from typing import TypeVar
 from grader.marking.intake.submissions import Submission, with_timestamp
 from grader.marking.intake.work import Work
 from grader.marking.policy.deadlines import Terms
-from grader.marking.policy.displaced import parts_of
+from grader.marking.policy.displaced import is_same_work, parts_of
 from grader.marking.policy.pick_file import PickedFile, may_be_work, pick_file
 from grader.marking.policy.scheme import Scheme
 
@@ -70,9 +70,10 @@ def pick_attempt(latest: Submission, scheme: Scheme) -> tuple[Submission, Picked
     counting = replace(counting, person=latest.person, whose=latest.whose, other_attempts=others)
     own = parts_of(picked.work, scheme) if others else {}
     rest = [(each.path, parts_of(each.work, scheme)) for each in files if each is not picked]
-    same = [path for path, parts in rest[number:] if own and parts == own]
+    same = [path for path, parts in rest[number:] if is_same_work(own, parts)]
     picked = replace(picked, earlier_copy=same[-1] if same else "")
     rest += [other for each in files for other in each.others]
     documents = tuple(path for each in files for path in each.documents)
-    picked = replace(picked, unread=tuple(unread), documents=documents)
+    sides = tuple(side for each in files[: number + 1] for side in each.sides)
+    picked = replace(picked, unread=tuple(unread), documents=documents, sides=sides)
     return counting, replace(picked, notes=notes, doubts=doubts, others=tuple(rest))

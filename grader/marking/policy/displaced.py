@@ -3,14 +3,14 @@
 One file counts whole, but its program and each answer are edited apart, perhaps on two devices.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
 from grader.files import sha256
-from grader.marking.intake.edits import Edit, is_of_program, order
+from grader.marking.intake.edits import Edit, is_of_program, order, swaps
 from grader.marking.intake.work import Work
 from grader.marking.policy.items import question_ids
 from grader.marking.policy.lab_fit import is_attempt, statements
@@ -82,6 +82,44 @@ def displaced(
                 elif name != "program" or part.went_on:
                     found.setdefault(name, Displaced(text, False))
     return list(found.values())
+
+
+def fallen_back(
+    counting: Parts, earlier: Sequence[tuple[str, Parts]], better: Collection[str]
+) -> str:
+    """Names a better attempt from which the program that counts is not known to have been edited.
+
+    Give the `earlier` attempts with the latest first. Of two files that record no edits, as from
+    an editor of the learner's own, the later is taken for an edit unless it repeats an old one.
+    """
+    if not (own := counting.get("program")):
+        return ""
+    programs = [(where, parts["program"]) for where, parts in earlier if "program" in parts]
+    first = {part.digest: place for place, (_, part) in enumerate(programs)}.get(own.digest, -1)
+    for place, (where, part) in enumerate(programs):
+        if where not in better or part.digest == own.digest:
+            continue
+        if place < first:
+            return f"{where} scores more. The program that counts is that of an attempt before it."
+        if (own.edits or part.edits) and not _was_edited_from(own, part):
+            return f"{where} scores more, and nothing shows that this program was edited from it."
+    return ""
+
+
+def _was_edited_from(later: Part, earlier: Part) -> bool:
+    if not earlier.edits or earlier.edits.keys() - later.edits.keys():
+        return False
+    new, old = (
+        {run for edit in part.edits.values() for run in swaps(edit)} for part in (later, earlier)
+    )
+    return new <= old and _orders(later, earlier) <= {"same", "newer"}
+
+
+def is_same_work(one: Parts, other: Parts) -> bool:
+    first, second = (
+        {name: part.digest for name, part in parts.items() if part.digest} for parts in (one, other)
+    )
+    return bool(first) and first == second
 
 
 def is_later(one: Parts, other: Parts) -> bool:

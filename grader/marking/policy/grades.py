@@ -158,6 +158,13 @@ def unknown_lateness(
     return [{"kind": "undated" if terms.late_percent else "late", "text": text}]
 
 
+def late_repeat(earlier: str, recorded: Sequence[RecordedMark], terms: Terms) -> list[Attention]:
+    """For a late attempt. `earlier` names one that had the same work, if there is one."""
+    if not (earlier and terms.late_percent) or any(each.item == DAYS_LATE for each in recorded):
+        return []
+    return [{"kind": "late_repeat", "text": f"Late, but the same work came earlier, as {earlier}."}]
+
+
 def _carried_over(place: str, may_cost_points: bool) -> Attention:
     if not may_cost_points:
         return {

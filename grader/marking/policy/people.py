@@ -193,6 +193,11 @@ class _Matcher:
             self._contested.add(at)
             self.matches.contested.add(at)
             self.matches.rivals.update(number for number, _ in claimants)
+            if (owner := self.matches.owners.get(at, number)) not in (number, *self._groups):
+                self.matches.rivals.add(owner)
+                self.matches.doubts[owner] = (
+                    f"The row of {described(row)} fits {described(person)} too."
+                )
             if evidence.is_id and self.matches.owners.get(at) in self._groups:
                 del self.matches.owners[at]  # a member who also handed in alone gets neither grade
             for number, _ in claimants:

@@ -1,13 +1,10 @@
 """Which of a student's files is their answer to the lab."""
 
-import html
-import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from grader.core.protocol.program import split_files
 from grader.files import sha256
-from grader.marking.intake.submissions import NBGRADER_TIME, Submission
+from grader.marking.intake.submissions import Submission
 from grader.marking.intake.tree import File
 from grader.marking.intake.work import (
     EMPTY,
@@ -21,20 +18,20 @@ from grader.marking.intake.work import (
 from grader.marking.policy.displaced import Parts, answers_differ, is_later, parts_of
 from grader.marking.policy.helper_files import helper_named, with_helpers_beside, with_own_helpers
 from grader.marking.policy.lab_fit import (
+    defined_names,
     is_attempt,
     is_for_lab,
     is_same_program,
     is_worked_on,
     names_another_lab,
-    statements,
 )
 from grader.marking.policy.scheme import Scheme
+from grader.marking.policy.side_files import SideFile, code_in, is_receipt, side_files
 
 MAX_FILES_TRIED = 20
-_ONLINE_TEXT = "onlinetext.html"  # what a student typed into Moodle
-_DOCUMENTS = (".pdf", ".docx", ".doc", ".odt", ".pages", ".rtf", ".tex", ".txt", ".md")
 _ARCHIVES = (".zip", ".rar", ".7z", ".tar", ".tar.gz", ".tgz")
 _ANOTHER_LABS = "the file is for another lab"
+_SHOWS_CODE = ". It shows code for this lab"
 _NO_WORK = (_ANOTHER_LABS, EMPTY, NO_CODE, "the file is a PDF", "the file is an image")
 
 
@@ -51,6 +48,7 @@ class PickedFile:
     guesses: tuple[str, ...] = ()  # why it may not be the file that the student meant
     unread: tuple[str, ...] = ()  # about other files that could not be read, and may be work
     documents: tuple[str, ...] = ()  # the paths of those that may hold written answers
+    sides: tuple[SideFile, ...] = ()  # of this attempt and later ones, which may hold other code
     others: tuple[tuple[str, Parts], ...] = ()  # the student's files that do not count, by path
     earlier_copy: str = ""  # the path of an earlier attempt with the same work
 
@@ -61,12 +59,10 @@ class PickedFile:
 
 def may_be_work(name: str, problem: str) -> bool:
     """Whether a file that could not be read may hold a program for the lab."""
+    if problem.endswith(_SHOWS_CODE):
+        return True
     is_named_so = is_program_name(name) or name.lower().endswith(_ARCHIVES)
     return (is_named_so or problem.startswith("the notebook")) and not problem.startswith(_NO_WORK)
-
-
-def is_document(name: str) -> bool:
-    return name.lower().endswith((*_DOCUMENTS, _ONLINE_TEXT)) and not is_program_name(name)
 
 
 def read_file(name: str, content: bytes, scheme: Scheme) -> PickedFile:
@@ -82,7 +78,23 @@ def read_file(name: str, content: bytes, scheme: Scheme) -> PickedFile:
 
 def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
     """The file that is for this lab, has been worked on, and was uploaded last, in that order."""
-    files = [file for file in submission.files if not _is_receipt(file, submission.person.platform)]
+    picked = _pick_program(submission, scheme)
+    rest = (file for file in submission.files if not (picked.work and file.path == picked.path))
+    sides = side_files(rest, submission.person.platform, scheme, MAX_FILES_TRIED)
+    documents = (*(each.path for each in sides), *picked.documents)
+    return replace(picked, documents=documents, sides=tuple(each for each in sides if each.code))
+
+
+def read_upload(name: str, content: bytes, scheme: Scheme) -> PickedFile:
+    """A file that is an attempt by itself, as on the server."""
+    picked = read_file(name, content, scheme)
+    if picked.work or is_program_name(name) or not code_in(content, scheme):
+        return picked
+    return replace(picked, problem=picked.problem + _SHOWS_CODE)
+
+
+def _pick_program(submission: Submission, scheme: Scheme) -> PickedFile:
+    files = [file for file in submission.files if not is_receipt(file, submission.person.platform)]
     if not files:
         return PickedFile(submission.path, None, None, "no file was handed in")
     helpers = [(name, file) for file in files if (name := helper_named(file, scheme))]
@@ -127,8 +139,6 @@ def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
         guesses.append(f"Only the latest {MAX_FILES_TRIED} of {len(programs)} programs were tried.")
     doubts, lost_work = [], []
     if best.work:
-        typed = (file for file in others if file.name.endswith(_ONLINE_TEXT))
-        guesses += [_typed_program(file, best.work, scheme) for file in typed]
         packed = [file for file in others if file.name.lower().endswith(_ARCHIVES)]
         for picked in (*unread, *(_read(file, scheme) for file in packed[:MAX_FILES_TRIED])):
             text = f"{picked.path} could not be read: {picked.problem}."
@@ -143,25 +153,15 @@ def pick_file(submission: Submission, scheme: Scheme) -> PickedFile:
         doubts=tuple(doubts),
         guesses=tuple(filter(None, guesses)),
         unread=tuple(lost_work),
-        documents=tuple(f.path for f in files if is_document(f.name) and not _is_used(f, whole)),
+        documents=tuple(each.path for _, each in fits if each is not best and _is_only_words(each)),
         others=tuple((each.path, parts[id(each)]) for each in tried if each is not best),
     )
 
 
-def _is_used(file: File, picked: PickedFile) -> bool:
-    return bool(picked.work) and file.path == picked.path
-
-
-def _typed_program(file: File, graded: Work, scheme: Scheme) -> str:
-    """Says so if Moodle's text box holds code for this lab that the graded file lacks."""
-    text = ""
-    with suppress(Unreadable):
-        text = re.sub(r"<(br|/?p|/?pre|/?div)\b[^<>]*>", "\n", file.read().decode(errors="replace"))
-    typed = Work(html.unescape(re.sub(r"<[^<>]*>", "", text)).replace("\xa0", " "))
-    added = set(statements(typed.code)) - set(statements(graded.code))
-    if is_attempt(typed, scheme) and any(re.search(r"=|\w\(|^return ", line) for line in added):
-        return f"{file.path} holds other code for this lab, which was not graded."
-    return ""
+def _is_only_words(picked: PickedFile) -> bool:
+    """As a script of comments, or a notebook of text, with answers that are not marked as such."""
+    work = picked.work
+    return bool(work and not work.lab and not work.answers and not defined_names(work.code))
 
 
 def _guess(
@@ -203,13 +203,6 @@ def _is_notebook_of(work: Work | None, script: Work | None) -> bool:
         and not script.is_notebook
         and is_same_program(work, script)
     )
-
-
-def _is_receipt(file: File, platform: str) -> bool:
-    """nbgrader adds a text file to each attempt. So does Blackboard, named by the time alone."""
-    if platform == "blackboard":
-        return len(file.name.rpartition("_attempt_")[2]) == len("2031-03-04-21-05-09.txt")
-    return file.name == NBGRADER_TIME
 
 
 def _some(paths: list[str]) -> str:

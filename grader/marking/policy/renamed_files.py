@@ -1,9 +1,11 @@
 """Loose files whose names add something to a student's, as "s001_v2.py" does."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from grader.marking.intake.loose_names import holds_work, names_nobody, typed_name
 from grader.marking.intake.person import Person
@@ -62,7 +64,9 @@ def _joined(
         spans = list(_spans(name, index))
         places = {place for start, end in spans for place in index[name[start:end]]}
         if len(places) != 1:
-            text = f"{stray.path} fits several students, and may be theirs. Rename it if it is."
+            fit = "fits several students" if places else "has a name like theirs"
+            text = f"{stray.path} {fit}, and may be theirs. Rename it if it is."
+            places = places or _alike(stray, rows, lab)
             for owner in {owners[place] for place in places if place in owners}:
                 found[owner] = _held(found[owner], text)
             continue
@@ -83,6 +87,20 @@ def _joined(
             text = f"{stray.path} was taken for work by {described(row)}, from a part of its name."
             found[owner] = _held(found[owner], text)
     return list(found.values())
+
+
+def _alike(stray: Submission, rows: Sequence[Person], lab: str) -> set[int]:
+    """The rows whose name has all of the file's, but for accents: "Bo" may be Bo Kim."""
+    own = {word for word in _plain_words(stray.person.student) if not _is_version(word, lab)}
+    if not own or not any(map(holds_work, stray.files)):
+        return set()
+    return {place for place, row in enumerate(rows) if own <= _plain_words(row.name)}
+
+
+@lru_cache(maxsize=10_000)
+def _plain_words(name: str) -> frozenset[str]:
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    return frozenset(word for word in _words(bare) if not (word.isdigit() and len(word) < 3))
 
 
 def _spans(name: Words, index: dict[Words, set[int]]) -> Iterator[tuple[int, int]]:

@@ -14,11 +14,13 @@ from grader.core.protocol import (
 )
 from grader.core.protocol.messages import english
 from grader.files import sha256
+from grader.marking.intake.edits import is_of_program
 from grader.marking.intake.person import Person
 from grader.marking.intake.submissions import Submission
 from grader.marking.intake.work import Work
 from grader.marking.policy.answers import WrittenAnswer, written_answers
 from grader.marking.policy.displaced import Parts, displaced, parts_of
+from grader.marking.policy.items import question_ids
 from grader.marking.policy.lab_fit import defined_names, may_be_another_labs, names_another_lab
 from grader.marking.policy.pick_file import PickedFile
 from grader.marking.policy.scheme import Scheme
@@ -204,12 +206,28 @@ def _attention(scheme: Scheme, picked: PickedFile, report: Report | None) -> lis
             found.append(("incomplete", text))
         has_lost = report and report["score"] not in (None, scheme.max_score)
         found += [("incomplete" if has_lost else "files", warning) for warning in work.warnings]
+        for side in (each for each in picked.sides if each.has_other_code(work)):
+            text = f"{side.path} holds other code for this lab, which was not graded."
+            found.append(("other_attempt" if has_lost or side.is_typed else "files", text))
+        if torn := _in_conflict(scheme, work, has_lost=bool(has_lost)):
+            text = f"They had two versions of their {torn}, and handed in one without choosing."
+            found.append(("other_attempt", text))
     found += [("files", doubt) for doubt in picked.doubts]
     found += [("other_attempt", text) for text in (*picked.guesses, *picked.unread)]
     flags: list[Attention] = [{"kind": kind, "text": text} for kind, text in found]
     if work and picked.others:
         flags += displaced_flags(parts_of(work, scheme), picked.others)
     return flags
+
+
+def _in_conflict(scheme: Scheme, work: Work, *, has_lost: bool) -> str:
+    """The parts for which the version that was not sent might earn more."""
+    names = ["program"] if has_lost and any(map(is_of_program, work.conflicts)) else []
+    for asked in scheme.written:
+        parts = {f"answers/{own}" for own in question_ids(scheme, asked.id)}
+        if asked.points and parts.intersection(work.conflicts):
+            names.append(f"answer to {asked.id}")
+    return " and ".join(names)
 
 
 def displaced_flags(

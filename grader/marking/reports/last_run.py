@@ -2,10 +2,19 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 
 from grader.errors import UserError
 from grader.marking.policy.changes import GradeChange, Outcome
-from grader.marking.policy.items import is_answer, renumbering_problem, with_history
+from grader.marking.policy.items import (
+    TOTAL,
+    is_answer,
+    is_override,
+    renumbering_problem,
+    with_history,
+)
+from grader.marking.policy.marks import RecordedMark, fingerprint
+from grader.marking.policy.results import Result
 from grader.marking.policy.scheme import ItemRecord, Scheme
 from grader.marking.reports.class_report import ClassReport
 from grader.marking.running.output import OutputFolder
@@ -29,6 +38,33 @@ def _items(output: OutputFolder) -> dict[str, ItemRecord]:
 def graded_as_absent(output: OutputFolder) -> set[str]:
     """Who has ever been given a total here while they had no submission."""
     return set(json.loads(output.recall("absent") or "[]"))
+
+
+class SeenFiles:
+    """The file that staff had before them when they added an override, whose row has no stamp."""
+
+    def __init__(self, output: OutputFolder) -> None:
+        self._output = output
+        # By student: under "" their file in the last run, and under each override its own.
+        self._seen: dict[str, dict[str, str]] = json.loads(output.recall("seen") or "{}")
+
+    def stamped(
+        self, student: str, result: Result, marks: Iterable[RecordedMark]
+    ) -> list[RecordedMark]:
+        before = self._seen.get(student, {})
+        own = self._seen[student] = {"": fingerprint(result, TOTAL)}
+        found = []
+        for each in marks:
+            if is_override(each.item) and not each.fingerprint:
+                key = f"{each.item} {each.mark['points']}"
+                own[key] = before.get(key) or before.get("") or own[""]
+                found.append(replace(each, fingerprint=own[key]))
+            else:
+                found.append(each)
+        return found
+
+    def save(self) -> None:
+        self._output.remember("seen", json.dumps(self._seen))
 
 
 def record_run(report: ClassReport, output: OutputFolder) -> list[GradeChange]:

@@ -12,16 +12,21 @@ from grader.marking.intake.submissions import skipped_attempts
 from grader.marking.intake.tree import Skipped
 from grader.marking.lms.gradebook import FilledGradebook, Gradebook, fill_gradebook, points_or_cause
 from grader.marking.lms.groups import rows_and_members
-from grader.marking.lms.moodle_times import may_be_late, with_worksheet, worksheet_entries
+from grader.marking.lms.moodle_times import (
+    absent_from_download,
+    may_be_late,
+    with_worksheet,
+    worksheet_entries,
+)
 from grader.marking.policy.deadlines import Terms
 from grader.marking.policy.grades import (
     Graded,
+    late_repeat,
     member_grade,
     unknown_lateness,
     unknown_order,
     with_grade,
 )
-from grader.marking.policy.items import DAYS_LATE
 from grader.marking.policy.leaderboard import Entry, ranking
 from grader.marking.policy.marks import given_with_no_file
 from grader.marking.policy.people import KnownIds, known_as, match_people
@@ -30,7 +35,7 @@ from grader.marking.reports.class_report import ClassReport
 from grader.marking.reports.feedback import feedback_page
 from grader.marking.reports.file_names import page_names
 from grader.marking.reports.grades_csv import grades_header, grades_row, ungraded_row
-from grader.marking.reports.last_run import graded_as_absent, record_run
+from grader.marking.reports.last_run import SeenFiles, graded_as_absent, record_run
 from grader.marking.reports.leaderboard_csv import leaderboard_csv
 from grader.marking.reports.marks_csv import MarksSheet
 from grader.marking.reports.results_json import ResultsWriter
@@ -86,7 +91,8 @@ def write_outputs(
     apart = [each for each in members if sheet.total_of(each)]
     names = page_names(each.student for each in (*people, *absent, *(m.person for m in apart)))
     worksheet = worksheet_entries(given.gradebook, known)
-    undated = 0
+    in_book = match_people(known, given.sheets[1])
+    undated, seen = 0, SeenFiles(output)
     ids, report = KnownIds((), listed), ClassReport(scheme)
     was_absent = graded_as_absent(output)
     was_absent |= {own for each in was_absent for own in ids.matching(each)}
@@ -131,17 +137,18 @@ def write_outputs(
             if person.student in was_absent:
                 marks = given_with_no_file(marks)
             found = make_result(scheme, submission, picked, checked)
+            marks = seen.stamped(person.student, found, marks)
             found["name"] = (row and row.name) or found["name"]
             if given.roster and (why := matched.problems.get(number) or matched.doubts.get(number)):
                 kind: AttentionKind = "whose" if number in matched.rivals else "match"
                 found["attention"].append({"kind": kind, "text": f"Roster: {why}"})
+            if number in in_book.rivals - matched.rivals:
+                why = in_book.problems.get(number) or in_book.doubts[number]
+                found["attention"].append({"kind": "whose", "text": f"Gradebook: {why}"})
             if terms != given.terms:
                 found["notes"].append(f"Moodle gives them until {terms.due_at:%Y-%m-%d %H:%M}.")
-            is_late = submission.late or (submission.time and terms.days_late(submission.time))
-            is_set = any(each.item == DAYS_LATE for each in marks)
-            if picked.earlier_copy and is_late and terms.late_percent and not is_set:
-                text = f"Late, but the same work came earlier, as {picked.earlier_copy}."
-                found["attention"].append({"kind": "late_repeat", "text": text})
+            if submission.late or (submission.time and terms.days_late(submission.time)):
+                found["attention"] += late_repeat(picked.earlier_copy, marks, terms)
             if entry.draft:
                 found["attention"].append({"kind": "files", "text": f"Moodle says: {entry.draft}."})
             in_doubt = may_be_late(submission, terms)
@@ -156,6 +163,7 @@ def write_outputs(
             for member in (each for each in apart if each.group == person.student):
                 who, total = member.person, sheet.total_of(member)
                 total = given_with_no_file(total) if who.student in was_absent else total
+                total = seen.stamped(who.student, found, total)
                 own = member_grade(scheme, found, who, marks, total, terms)
                 publish(own, who.student if given.roster else None, code, checked, submission.path)
                 if member.row:
@@ -186,6 +194,7 @@ def write_outputs(
             f"Submissions with no time of hand-in ({undated}) count as on time. "
             f"Give 'days late' in {MARKS} for any that were not."
         )
+    report.notes += absent_from_download(given.gradebook, in_book)
     upload = None
     if given.gradebook:
         upload = fill_gradebook(given.gradebook, grades, scheme.max_points, own_grades)
@@ -200,6 +209,8 @@ def write_outputs(
     for student, text in sheet.strays:
         report.flag(student, "marks", text)
     report.changes = record_run(report, output)
+    if not scheme.problem:
+        seen.save()
     output.write(CLASS_REPORT, report.page(lambda who: f"{FEEDBACK}/{quote(names[who])}"))
     if not scheme.problem and (content := sheet.with_new_rows()):
         output.write(MARKS, content)

@@ -56,6 +56,9 @@ export function hashOf(value: unknown): string {
 
 export const newRun = () => `r${crypto.getRandomValues(new Uint32Array(1))[0]!.toString(36)}`;
 
+/** Begins when an upload, an earlier version or the starter takes a text's place. The server reads it. */
+export const newSwapRun = () => `swap-${newRun()}`;
+
 export function follows(later: Edit, earlier: Pick<Edit, "run" | "count">): boolean {
   if (later.run === earlier.run) return later.count > earlier.count;
   return (later.after[earlier.run] ?? 0) >= earlier.count;

@@ -1,7 +1,7 @@
 // Saves a lab's work. localStorage is synchronous, so a keystroke is stored before a tab can die.
 import { formerNames, page, root } from "../ui/page-data.ts";
 import { now } from "./clock.ts";
-import { ancestry, type Edit, follows, idOf, newRun } from "./edits.ts";
+import { ancestry, type Edit, follows, idOf, newRun, newSwapRun } from "./edits.ts";
 import { asList, asObject, asText, orUndefined, parseJson } from "./json.ts";
 import { fingerprint, mapEdits, mergeWork } from "./merge.ts";
 import {
@@ -91,11 +91,11 @@ export class WorkStore extends EventTarget {
   }
 
   /** Give a part this value in place of all its rivals, which become versions. */
-  choose(part: string, value: unknown): void {
+  choose(part: string, value: unknown, run?: string): void {
     const edits = partsOf(this.work).get(part) ?? [];
     this.#keepVersions("replaced", part, edits.filter((edit) => edit.value !== value));
     const kept = edits.find((edit) => edit.value === value);
-    const choice = { ...this.#edit(part, value, edits), ...kept && { kept: idOf(kept) } };
+    const choice = { ...this.#edit(part, value, edits, run), ...kept && { kept: idOf(kept) } };
     this.#save(workOf(new Map([[part, [choice]]]), { savedAt: now() }));
   }
 
@@ -144,7 +144,10 @@ export class WorkStore extends EventTarget {
       }
     }
     this.#save(theirs);
-    for (const [part, value] of Object.entries(chosen)) this.choose(part, value);
+    for (const [part, value] of Object.entries(chosen)) {
+      const isSwap = before.get(part)?.[0]?.value !== value;
+      this.choose(part, value, isSwap ? newSwapRun() : undefined);
+    }
     const after = partsOf(this.work);
     return fingerprint(this.work) === unchanged ? undefined : () => this.#undo(before, after);
   }
@@ -196,12 +199,12 @@ export class WorkStore extends EventTarget {
     if (!this.storageFailed) storageKeys(slug).forEach((key) => localStorage.removeItem(key));
   }
 
-  #edit(part: string, value: unknown = null, replaced: Edit[]): Edit {
+  #edit(part: string, value: unknown = null, replaced: Edit[], run?: string): Edit {
     const last = this.#ownEdits.get(part);
-    const goesOn = last && replaced.length === 1 && idOf(replaced[0]!) === idOf(last);
+    const goesOn = !run && last && replaced.length === 1 && idOf(replaced[0]!) === idOf(last);
     const place = goesOn
       ? { run: last.run, count: last.count + 1, after: last.after }
-      : { run: newRun(), count: 1, after: ancestry(replaced) };
+      : { run: run ?? newRun(), count: 1, after: ancestry(replaced) };
     // Whatever the clocks say, no rival that is already here may take the place of this edit.
     const known = this.work.edits[part] ?? [];
     const at = Math.max(now(), ...known.length > 1 ? known.map(({ at }) => at + 1) : []);

@@ -1,5 +1,6 @@
 // The learner's work as a file to hand in or to carry elsewhere, and back again.
 import { follows } from "../../storage/edits.ts";
+import { conflictsOf } from "../../storage/merge.ts";
 import { isProgram, partsOf, workOf } from "../../storage/parts.ts";
 import {
   currentCode,
@@ -37,7 +38,7 @@ export function handInOf(store: WorkStore): string {
     files: currentHelpers(store),
     quiz,
     edits,
-  });
+  }, conflictsOf(work));
 }
 
 export function scriptOf(store: WorkStore): string {

@@ -1,5 +1,6 @@
 // Writes the hand-in notebook.
 import { checksum } from "../../storage/edits.ts";
+import type { Conflict } from "../../storage/merge.ts";
 import { strayAnswers, type Work } from "../../storage/work.ts";
 import type { LabData } from "../../ui/page-data.ts";
 import { CODE_MARK, isBlank, parseCells, uncommented } from "../cells/cells.ts";
@@ -30,6 +31,7 @@ export function writeNotebook(
   lab: LabData,
   language: string,
   work: Work & { code: string },
+  conflicts: Conflict[] = [],
 ): string {
   // A question's id may have changed since, and the grader then finds the answer by its old one.
   const strays = strayAnswers(work, lab.written.map(({ id }) => id)).map((id) => ({
@@ -58,6 +60,10 @@ export function writeNotebook(
         student: work.student.trim(),
         quiz: work.quiz,
         edits: work.edits,
+        // The file holds one text of each, so the grader must be told that there were others.
+        ...conflicts.length > 0 && {
+          conflicts: Object.fromEntries(conflicts.map(({ part, rivals }) => [part, rivals.length])),
+        },
         // Shows the grader whether the work went on in Jupyter, which records no edits.
         checksum: checksum(cells.map(({ source }) => source).join("")),
       },
