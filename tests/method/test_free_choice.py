@@ -224,6 +224,18 @@ cv, score = np.mean(errors), error(train, test)
     assert unmet(process.submit(native.check, own.request("first")).result()) == {}
 
 
+def test_a_model_and_a_score_that_are_bare_arithmetic_are_held_and_not_called_missing(process):
+    plain = NAMED["patients/plain"]
+    code = f"""{plain.code.partition("model =")[0]}
+A, B = X.fillna(50).values, X_test.fillna(50).values
+is_ill, will_be = (y == "yes").values, (y_test == "yes").values
+scores = B @ (A[is_ill].mean(0) - A[~is_ill].mean(0))
+cv = score = (scores[will_be][:, None] > scores[~will_be]).mean()
+"""
+    report = process.submit(native.check, replace(plain, code=code).request("first")).result()
+    assert unmet(report) == dict.fromkeys(CHECKS, "undecided")
+
+
 def test_word_counts_over_all_rows_never_get_full_marks(process):
     honest = NAMED["notes/words-counted-and-hits-tallied-in-plain-python"]
     code = honest.code.replace("learn(texts, labels), X", "learn(df.text, df.urgent), X")

@@ -93,8 +93,9 @@ class Method(Observer):
             inquiry.charge(findings.unseen())
         if error := first.run.error:
             raise Fail(say("Your program stopped before it fitted a model."), error["line"])
-        work = (each for each in first.trace.statistics if each.name == "loop" or each.sources)
-        if not first.trace.is_complete or any(each.rows.is_exactly(first.sealed) for each in work):
+        work = (each.rows for each in first.trace.statistics if each.name == "loop" or each.sources)
+        is_tested = any(rows.holds(first.sealed) and not rows.holds(~first.sealed) for rows in work)
+        if is_tested or not first.trace.is_complete:
             inquiry.charge(findings.unseen())
         raise NotAttempted(say("Your program does not fit a model yet."))
 

@@ -12,7 +12,7 @@ from grader.core.learner.recorder.vocabulary import TALLIED
 from grader.core.method.data.changes import scattered
 from grader.core.method.evidence import syntax
 from grader.core.method.evidence.evaluations import Evaluation
-from grader.core.method.evidence.matcher import Explanation, Metric, Span, shared_spans
+from grader.core.method.evidence.matcher import RANKING, Explanation, Metric, Span, shared_spans
 from grader.core.method.evidence.observed import Observed
 from grader.core.method.evidence.runs import Experiment
 from grader.core.method.evidence.trace import (
@@ -96,7 +96,26 @@ class Report:
         if all(slips.values()) and any(map(_is_by_own_scorer, found)):
             # It may have changed the predictions first, which the trace does not show.
             self._inquiry.charge(self._by_another_metric() or findings.untraced(self.label))
-        return score.require(slips.get, self.line).require(self._wrong_sign, self.line)
+        score.require(slips.get, self.line).require(self._wrong_sign, self.line)
+        return score.require(self._wrong_class)
+
+    def _wrong_class(self, evaluation: Evaluation) -> Problem:
+        """What was scored ranks the rows just the other way round from the model."""
+        first, fold = self._inquiry.first, evaluation.as_scored[0]
+        if self._matcher.name not in RANKING or not (evaluation.is_derived and fold.prediction):
+            return None
+        from sklearn.metrics import roc_auc_score
+
+        area = self._inquiry.matcher(first, roc_auc_score).score
+        direct = (each for some in first.evaluations.direct for each in some.folds)
+        own = next((area(each) for each in direct if each.prediction is fold.prediction), 0)
+        if not (own > area(fold) and np.isclose(own + area(fold), 1)):
+            return None
+        return say(
+            "`{name}` uses the probabilities of the wrong class. Give the metric the positive "
+            "class's column of `predict_proba`.",
+            name=self.label,
+        )
 
     def _wrong_sign(self, evaluation: Evaluation) -> Problem:
         own = (self._matcher.worked_out(fold).values() for fold in evaluation.as_scored)
