@@ -46,7 +46,7 @@ def test_a_report_locates_errors_verdicts_and_steps(check_in_both):
     report = check_in_both(PROGRAM, checks)
     assert outcomes(report) == ["passed", "failed", "failed", "failed"]
     locations = [check["location"] for check in report["checks"]]
-    assert locations == [None, IN_SHAPES, IN_SHAPES, {**IN_MAIN, "line": 4}]
+    assert locations == [None, IN_MAIN, IN_SHAPES, {**IN_MAIN, "line": 4}]
     assert report["error"]["location"] == IN_SHAPES
     assert report["picture"]["steps"][0]["location"] == IN_MAIN
 

@@ -3,13 +3,29 @@
 import json
 import tomllib
 
+import pytest
+
 from grader.marking.intake.person import Person
 from grader.server import accounts
 from grader.server.storage.database import Database
 from tests.page.running import SITE, deno
+from tests.server.running import Server, copy_of_lab
 from tests.thorough import THOROUGH
 
 STORIES = 400 if THOROUGH else 25
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """Its lab gives no code. Or else the model's programs, once graded, would be another lab's."""
+    folder = tmp_path_factory.mktemp("server")
+    solution = copy_of_lab(folder) / "solution.py"
+    solution.write_text(
+        "# BEGIN SOLUTION\nfrom statistics import mean, median\n# END SOLUTION\n"
+        "# STARTER: import statistics\n"
+    )
+    with Server(solution.parent, folder / "data", "--jobs", 1) as started:
+        yield started
 
 
 def test_any_order_of_events_loses_no_work_and_counts_the_newest(server, staff):

@@ -10,6 +10,7 @@ from grader.core.checker import holding
 from grader.core.checker.asserts import FailedAssertion, as_message, shown
 from grader.core.checker.grading import Grading
 from grader.core.checker.plan import PlannedCheck
+from grader.core.checker.student import place_of_cause
 from grader.core.protocol.messages import Message, say
 from grader.core.verdicts import Broken, Fail, LearnerError, NotAttempted, Undecided, Verdict
 
@@ -100,9 +101,7 @@ def _raised(error: LearnerError, visible: bool) -> Verdict:
     advice = say("Your code raised `{kind}` when this check used it.", kind=kind)
     location = record["location"]
     if visible and record["explanation"] and location:
-        advice = record["explanation"]
-        if slip := record.get("slip"):
-            location = {"file": slip["file"], "cell": slip["cell"], "line": slip["line"]}
+        advice, location = record["explanation"], place_of_cause(record, location)
     return Fail(advice, values=f"{record['kind']}: {record['text']}").at(location)
 
 

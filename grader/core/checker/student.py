@@ -65,7 +65,7 @@ class Student:
         return "student"
 
 
-def _cause(error: ProgramError, raised_at: Location) -> Location:
+def place_of_cause(error: ProgramError, raised_at: Location) -> Location:
     """The line that the tutor names."""
     slip = error.get("slip")
     return {"file": slip["file"], "cell": slip["cell"], "line": slip["line"]} if slip else raised_at
@@ -180,7 +180,7 @@ class Run:
                 return TimedOut(advice).at(location)
             if location is None:
                 return Fail(say("Your program stopped before it set `{name}`.", name=name))
-            location = _cause(error, location)
+            location = place_of_cause(error, location)
             advice = say(
                 "`{name}` has no value yet. First fix the cause of the `{kind}`, on line {line}.",
                 name=name,
@@ -279,7 +279,7 @@ class Run:
         unset = error["kind"] == "NameError" and re.search(r"'(\w+)'", error["text"])
         if not (self._missed(unset[1]) if unset else error["kind"] == "NotFittedError"):
             return error
-        location = _cause(first, first["location"])
+        location = place_of_cause(first, first["location"])
         advice = say(
             "Part of your program did not run. First fix the cause of the `{kind}`, on line "
             "{line}.",
