@@ -82,6 +82,7 @@ def test_work_follows_a_learner_and_a_conflict_loses_neither_copy(server, new_de
 
     away.set_offline(True)
     laptop.write("older_and_offline = 3")
+    laptop.page.wait_for_timeout(1500)  # a device knows the server's time only to within a request
     home.save("newer = 4")
     away.set_offline(False)
     expect(laptop.notices).to_contain_text("You changed the same text in two places")
