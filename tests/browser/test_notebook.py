@@ -386,9 +386,7 @@ def test_the_method_is_followed_live_and_a_deleted_peek_still_counts(knn_page, k
 
 
 def test_the_check_after_one_that_ran_out_of_memory_is_clean(knn_page, knn):
-    # The passing 120 MB leaves 40 or more. Without it, what is left depends on the snapshot's size.
-    step = "numpy.empty(15 * 10**6); copies.append(numpy.empty(10**7))"
-    flood = f"import numpy\ncopies = []\nwhile True: {step}"
+    flood = "import numpy\ncopies = []\nwhile True: copies.append(numpy.empty(10**7))"
     knn_page.check(f"{knn.solution}{flood}")
     expect(knn_page.results).to_contain_text("MemoryError")
     assert set(knn_page.check(knn.solution).values()) == {"passed"}

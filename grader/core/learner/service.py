@@ -60,7 +60,8 @@ class _Service:
         with execution.active(_recording(instrument, execution, observed)):
             allowance = TRACING_ALLOWANCE if execution.rewrite else 1
             execution.advance(host, self._seconds * allowance, cells)
-        if cells is None and execution.error and execution.error["kind"] == "MemoryError":
+        kinds = [text.partition(":")[0] for _, text in execution.failures]  # if the run went on
+        if cells is None and "MemoryError" in (*kinds, execution.error and execution.error["kind"]):
             self._make_room()  # With none left, a check's call into a library can crash Python.
         output = self._output[:] if number == 0 else []
         del self._output[: len(output)]

@@ -287,6 +287,7 @@ class Recorder:
         self.open.close()
         trace = self.trace(execution)
         self._lineages.entries.clear()
+        self._pending.clear()  # an operation that raised would keep its operands alive
         return trace
 
     @property
